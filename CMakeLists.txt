@@ -1,0 +1,31 @@
+cmake_minimum_required(VERSION 3.22)
+project(Cleave VERSION 0.1.0 LANGUAGES C
+        DESCRIPTION "One task on every core and GPU")
+
+option(CLEAVE_FRONTEND "Build the image library and the cleave command" ${PROJECT_IS_TOP_LEVEL})
+option(CLEAVE_TESTS "Build the tests and the examples" OFF)
+option(CLEAVE_BENCH "Build cleave-bench" OFF)
+option(CLEAVE_WERROR "Treat compiler warnings as errors" OFF)
+set(CLEAVE_SANITIZE "" CACHE STRING "What to pass to -fsanitize=")
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+
+include(GNUInstallDirs)
+include(cmake/CleaveTargets.cmake)
+include(cmake/CleaveKernels.cmake)
+
+add_subdirectory(runtime)
+add_subdirectory(kernels)
+if(CLEAVE_FRONTEND)
+  add_subdirectory(frontend)
+endif()
+if(CLEAVE_TESTS)
+  enable_testing()
+  add_subdirectory(examples)
+  add_subdirectory(tests)
+endif()
+if(CLEAVE_BENCH)
+  add_subdirectory(bench)
+endif()

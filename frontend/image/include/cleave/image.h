@@ -1,0 +1,34 @@
+// Image files. Decoding and encoding run as tasks on the host's workers, and these calls wait for
+// them, so they are not for kernels or callbacks. Every error message starts with the file's path.
+#ifndef CLEAVE_IMAGE_H
+#define CLEAVE_IMAGE_H
+
+#include <cleave/pixels.h>
+
+// Reads Radiance, PFM, PNG or JPEG, told apart by content, and turns it upright. The caller
+// destroys `image->pixels`.
+CLEAVE_API CLEAVE_CHECKED cleave_status cleave_image_read(cleave_runtime *runtime, const char *path,
+                                                          cleave_image *image);
+
+typedef enum cleave_file_type {
+    CLEAVE_FILE_UNKNOWN,
+    CLEAVE_FILE_PNG,  // from CLEAVE_RGB8
+    CLEAVE_FILE_JPEG, // from CLEAVE_RGB8
+    CLEAVE_FILE_PPM,  // from CLEAVE_RGB8
+    CLEAVE_FILE_PGM,  // 16 bits, from CLEAVE_COUNTS of at most 65535
+} cleave_file_type;
+
+// By the ending of `path`, in either case: .png, .jpg, .jpeg, .ppm or .pgm.
+CLEAVE_API cleave_file_type cleave_file_type_of(const char *path);
+
+// Finds out early, leaving nothing behind, whether a file could be written at `path`.
+CLEAVE_API CLEAVE_CHECKED cleave_status cleave_image_check_writable(cleave_runtime *runtime,
+                                                                    const char *path);
+
+// Writes the type that `path` names, once earlier tasks have written the pixels. The file appears
+// whole or not at all, and a file that was there stays as it was unless the call succeeds.
+CLEAVE_API CLEAVE_CHECKED cleave_status cleave_image_write(cleave_runtime *runtime,
+                                                           const char *path,
+                                                           const cleave_image *image);
+
+#endif

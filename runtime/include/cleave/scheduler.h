@@ -1,0 +1,64 @@
+// A scheduler decides which device runs what. The runtime pushes each task when it becomes ready,
+// and pops for each device that wants a piece.
+//
+// Both calls run one at a time, under the runtime's lock. They must be quick, and may call only the
+// functions in this header, which nothing else may call.
+#ifndef CLEAVE_SCHEDULER_H
+#define CLEAVE_SCHEDULER_H
+
+#include <cleave/base.h>
+#include <cleave/device.h>
+#include <cleave/runtime.h>
+
+// A ready task that has indices nobody has claimed.
+typedef struct cleave_offer cleave_offer;
+
+// Offers by priority, then in the order they were added. Zero is an empty queue.
+typedef struct cleave_queue {
+    struct cleave_queue_line {
+        cleave_offer *first, *last;
+    } lines[2][3]; // private: host or OpenCL, then priority
+    double cost;   // the sum of the costs that the offers in it were added with
+} cleave_queue;
+
+struct cleave_scheduler {
+    const char *name;
+    size_t state_size; // bytes of `state`, zeroed, for each runtime
+
+    // Must add `offer` to one queue, where a device that can run it will look. The runtime takes it
+    // out when its last index is claimed or its task fails, and pushes it anew if indices come back
+    // or the devices that can run it change.
+    void (*push)(void *state, cleave_offer *offer);
+
+    // Returns the offer that `device` is to take a piece of, or null to leave the device idle until
+    // something changes. It may lower `*indices` from SIZE_MAX to limit the piece. The runtime
+    // rounds that up to blocks, keeps pieces short, and divides the host's among its workers.
+    cleave_offer *(*pop)(void *state, unsigned device, size_t *indices);
+};
+
+// A built-in scheduler, or null if there is none of that name.
+CLEAVE_API const cleave_scheduler *cleave_scheduler_named(const char *name);
+
+// The built-in schedulers in turn, the default first; null past the last.
+CLEAVE_API const cleave_scheduler *cleave_scheduler_at(unsigned position);
+
+CLEAVE_API void cleave_queue_add(cleave_queue *queue, cleave_offer *offer, double cost);
+
+// These walk the offers that `device` can run, and return null at the end.
+CLEAVE_API cleave_offer *cleave_queue_first(const cleave_queue *queue, unsigned device);
+CLEAVE_API cleave_offer *cleave_queue_next(const cleave_offer *offer, unsigned device);
+
+// Bit d is set if device d can run the offer. Never 0.
+CLEAVE_API uint32_t cleave_offer_devices(const cleave_offer *offer);
+
+// The indices that nobody has claimed.
+CLEAVE_API size_t cleave_offer_open(const cleave_offer *offer);
+
+// Predicted seconds for `device` alone to run the open indices, transfers included. Negative until
+// the device has been timed on these kernels.
+CLEAVE_API double cleave_offer_cost(const cleave_offer *offer, unsigned device);
+
+// The task's `user` pointer.
+CLEAVE_API void *cleave_offer_user(const cleave_offer *offer);
+
+#endif
