@@ -1,0 +1,31 @@
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(CRITERION IMPORTED_TARGET criterion)
+if(NOT CRITERION_FOUND)
+  message(FATAL_ERROR "The tests need Criterion (Debian: libcriterion-dev)")
+endif()
+
+set(CLEAVE_TEST_CACHE ${CMAKE_CURRENT_BINARY_DIR}/cache)
+add_subdirectory(support)
+
+# cleave_add_test(<name> SOURCES ... [LINKS <library>...])
+#
+# Builds the Criterion program test_<name> and registers it with ctest as <name>. Its sources can
+# include "support/...". A test that hangs fails after two minutes.
+function(cleave_add_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LINKS")
+  add_executable(test_${name} ${arg_SOURCES} $<TARGET_OBJECTS:cleave_test_hooks>)
+  set_target_properties(test_${name} PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  target_link_libraries(test_${name} PRIVATE cleave_test_support ${arg_LINKS})
+  add_test(NAME ${name} COMMAND test_${name})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT
+    "XDG_CACHE_HOME=${CLEAVE_TEST_CACHE};POCL_CACHE_DIR=${CLEAVE_TEST_CACHE}/pocl")
+endfunction()
+
+add_subdirectory(runtime)
+add_subdirectory(kernels)
+add_subdirectory(frontend/image)
+add_subdirectory(frontend/cli)
+if(NOT CLEAVE_SANITIZE)
+  add_subdirectory(package)
+endif()
