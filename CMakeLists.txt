@@ -3,6 +3,7 @@ project(Cleave VERSION 0.1.0 LANGUAGES C
         DESCRIPTION "One task on every core and GPU")
 
 option(CLEAVE_FRONTEND "Build the image library and the cleave command" ${PROJECT_IS_TOP_LEVEL})
+option(CLEAVE_INSTALL "Give Cleave install rules" ${PROJECT_IS_TOP_LEVEL})
 option(CLEAVE_TESTS "Build the tests and the examples" OFF)
 option(CLEAVE_BENCH "Build cleave-bench" OFF)
 option(CLEAVE_WERROR "Treat compiler warnings as errors" OFF)
@@ -12,7 +13,9 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
 
-include(GNUInstallDirs)
+if(CLEAVE_INSTALL)
+  include(cmake/CleaveInstall.cmake)
+endif()
 include(cmake/CleaveTargets.cmake)
 include(cmake/CleaveKernels.cmake)
 

@@ -50,6 +50,24 @@ function(cleave_add_library name)
     target_include_directories(${target} PUBLIC
       $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
     target_compile_features(${target} PUBLIC c_std_11)
-    target_link_libraries(${target} PUBLIC ${uses_${type}} PRIVATE ${arg_LINKS})
+    target_link_libraries(${target} PUBLIC ${uses_${type}}
+                                    PRIVATE "$<BUILD_INTERFACE:${arg_LINKS}>")
   endforeach()
+
+  if(CLEAVE_INSTALL)
+    cleave_install_library(${name} USES ${arg_USES} LINKS ${arg_LINKS})
+  endif()
+endfunction()
+
+# cleave_add_program(<name> SOURCES ... LINKS <library>...)
+#
+# Programs link Cleave's static libraries, so they start quickly and run from any folder.
+function(cleave_add_program name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LINKS")
+  add_executable(${name} ${arg_SOURCES})
+  target_link_libraries(${name} PRIVATE ${arg_LINKS})
+  cleave_strict_warnings(${name})
+  if(CLEAVE_INSTALL)
+    install(TARGETS ${name})
+  endif()
 endfunction()
