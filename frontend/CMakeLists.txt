@@ -1,0 +1,4 @@
+add_subdirectory(image)
+if(TARGET Cleave::image)
+  add_subdirectory(cli)
+endif()

@@ -1,0 +1,87 @@
+// cleave devices
+#include "command.h"
+#include "console.h"
+#include "engine.h"
+#include "json.h"
+
+#include <stdlib.h>
+
+static const char *processor_name(const cleave_device_info *info) {
+    return info->kind == CLEAVE_DEVICE_OPENCL_GPU ? "gpu" : "cpu";
+}
+
+static json_t *describe(const cleave_device_info *info) {
+    return json_pack("{s:s, s:s, s:s, s:o, s:o, s:i, s:I, s:I, s:I, s:b, s:b}", "id", info->id,
+                     "kind", device_kind_name(info), "type", processor_name(info), "name",
+                     json_foreign(info->name), "driver", json_foreign(info->driver), "units",
+                     (int)info->units, "memory", (json_int_t)info->memory, "local_memory",
+                     (json_int_t)info->local_memory, "max_work_group",
+                     (json_int_t)info->max_work_group, "fp64", info->fp64, "unified_memory",
+                     info->unified_memory);
+}
+
+static void print_json(const cleave_device_info *devices, unsigned count, const char *note) {
+    json_t *list = json_array();
+    for (unsigned i = 0; i < count; i++) {
+        json_array_append_new(list, describe(&devices[i]));
+    }
+    json_print(json_pack("{s:o, s:o*}", "devices", list, "note", note ? json_foreign(note) : NULL));
+}
+
+static void print_table(const cleave_device_info *devices, unsigned count) {
+    puts("ID        TYPE  UNITS      MEMORY  FP64  NAME");
+    for (const cleave_device_info *info = devices; info < devices + count; info++) {
+        char memory[32] = "-";
+        if (info->memory) {
+            snprintf(memory, sizeof memory, "%.0f MiB", (double)info->memory / (1 << 20));
+        }
+        printf("%-9s %-5s %5u %11s  %-4s  %s", info->id, processor_name(info), info->units, memory,
+               info->fp64 ? "yes" : "no", info->name);
+        if (info->driver[0]) {
+            printf(" (%s)", info->driver);
+        }
+        putchar('\n');
+    }
+}
+
+static int run(const char *const *operands, size_t operand_count) {
+    (void)operands;
+    (void)operand_count;
+    engine source = {0};
+    int status = engine_start(&source);
+    if (status != EXIT_SUCCESS) {
+        return status;
+    }
+    char note[512] = "";
+    if (cleave_find_devices(source.runtime) != CLEAVE_OK) {
+        snprintf(note, sizeof note, "%s", cleave_last_error(source.runtime));
+    }
+    cleave_device_info devices[CLEAVE_MAX_DEVICES];
+    unsigned count = cleave_device_count(source.runtime);
+    for (unsigned device = 0; device < count; device++) {
+        cleave_device_describe(source.runtime, device, &devices[device]);
+    }
+    engine_stop(&source);
+
+    if (wants_json) {
+        print_json(devices, count, note[0] ? note : NULL);
+    } else {
+        print_table(devices, count);
+        if (note[0]) {
+            complain("%s", note);
+        }
+    }
+    return EXIT_SUCCESS;
+}
+
+const command devices_command = {
+    .name = "devices",
+    .synopsis = "[--json]",
+    .summary = "List the host and the OpenCL devices",
+    .details = "The ids are those that --devices takes. Without an OpenCL driver, only the host\n"
+               "is listed, and it runs everything.\n",
+    .examples = "  cleave devices\n"
+                "  cleave devices --json\n",
+    .options = {json_options},
+    .run = run,
+};

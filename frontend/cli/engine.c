@@ -1,0 +1,105 @@
+#include "engine.h"
+
+#include "command.h"
+#include "console.h"
+#include "interrupt.h"
+#include "memory.h"
+#include "values.h"
+
+#include <cleave/scheduler.h>
+#include <stdlib.h>
+
+static cleave_runtime_desc settings = {.devices = "auto"};
+static bool verbose;
+
+static bool parse_scheduler(const option *self, const char *text) {
+    const cleave_scheduler **target = self->target;
+    *target = cleave_scheduler_named(text);
+    if (*target) {
+        return true;
+    }
+    char *names = format_text("%s", cleave_scheduler_at(0)->name);
+    for (unsigned i = 1; cleave_scheduler_at(i); i++) {
+        char *longer = format_text("%s|%s", names, cleave_scheduler_at(i)->name);
+        free(names);
+        names = longer;
+    }
+    complain("%s: '%s' is not one of %s", self->name, text, names);
+    free(names);
+    return false;
+}
+
+const option engine_options[] = {
+    {"--devices", "auto|host|opencl|all|ID,...", "Devices to use; ids from 'cleave devices'",
+     parse_text, .target = &settings.devices},
+    {"--threads", "N", "Host workers (default: one for each core)", parse_count,
+     .target = &settings.threads, .min = 1, .max = CLEAVE_MAX_THREADS},
+    {"--cpu-limit", "PERCENT", "Share of the time that each may compute (100)", parse_real,
+     .target = &settings.cpu_limit, .min = 0.1, .max = 100},
+    {"--scheduler", "NAME", "How devices get their work (adaptive)", parse_scheduler,
+     .target = &settings.scheduler},
+    {"--verbose", NULL, "Say what is found, built and passed over", .target = &verbose,
+     .alias = "-v"},
+    {0},
+};
+
+// Null if there is no home to keep a cache in. XDG says to ignore a relative path.
+static char *cache_folder(void) {
+    const char *cache = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
+    if (cache && cache[0] == '/') {
+        return format_text("%s/cleave", cache);
+    }
+    return home && home[0] ? format_text("%s/.cache/cleave", home) : NULL;
+}
+
+static void on_log(void *user, cleave_log_level level, const char *message) {
+    engine *self = user;
+    if (level == CLEAVE_LOG_WARNING) {
+        self->warned = true;
+    }
+    if (level == CLEAVE_LOG_ERROR || verbose) {
+        complain("%s", message);
+    }
+}
+
+static void on_event(void *user, const cleave_event *event) {
+    const engine *self = user;
+    self->observe(self->user, event);
+}
+
+int engine_start(engine *self) {
+    if (!interrupt_start()) {
+        return EXIT_FAILURE;
+    }
+    char *cache = cache_folder();
+    cleave_runtime_desc desc = settings;
+    desc.cache_dir = cache;
+    desc.log = on_log;
+    desc.observe = self->observe ? on_event : NULL;
+    desc.user = self;
+    self->devices = desc.devices;
+    cleave_status status = cleave_runtime_create(&desc, &self->runtime);
+    free(cache);
+    if (status != CLEAVE_OK) {
+        return status == CLEAVE_INVALID ? EXIT_USAGE : EXIT_FAILURE;
+    }
+    interrupt_set_runtime(self->runtime);
+    return EXIT_SUCCESS;
+}
+
+void engine_stop(engine *self) {
+    interrupt_set_runtime(NULL);
+    cleave_runtime_destroy(self->runtime);
+}
+
+bool engine_check(const engine *self, cleave_status status) {
+    interrupt_yield();
+    if (status != CLEAVE_OK) {
+        complain("%s", cleave_last_error(self->runtime));
+    }
+    return status == CLEAVE_OK;
+}
+
+const char *device_kind_name(const cleave_device_info *info) {
+    return info->kind == CLEAVE_DEVICE_HOST ? "host" : "opencl";
+}

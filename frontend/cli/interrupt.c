@@ -1,0 +1,99 @@
+#include "interrupt.h"
+
+#include "clock.h"
+#include "console.h"
+
+#include <cleave/task.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+// A write may be stuck for good, on a dead mount or a pipe that nobody reads.
+#define PATIENCE_SECONDS 5
+
+static sigset_t awaited;
+static atomic_bool interrupted;
+static atomic_uint holders;
+static pthread_mutex_t runtime_lock = PTHREAD_MUTEX_INITIALIZER;
+static cleave_runtime *current_runtime;
+
+// A holder may submit more tasks before it notices, hence the loop.
+static void cancel_until_released(void) {
+    double deadline = now_seconds() + PATIENCE_SECONDS;
+    pthread_mutex_lock(&runtime_lock);
+    while (current_runtime) {
+        cleave_cancel_all(current_runtime);
+        if (holders == 0 || now_seconds() > deadline) {
+            break;
+        }
+        nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
+    }
+    pthread_mutex_unlock(&runtime_lock);
+}
+
+static void *await_signal(void *unused) {
+    int number = 0;
+    sigwait(&awaited, &number);
+    interrupted = true;
+    cancel_until_released();
+    if (ftrylockfile(stderr) == 0) { // its holder may be stuck on a full pipe
+        complain("cancelled");
+    }
+
+    // Dying by the signal, rather than exiting, is what stops a shell's loop.
+    signal(number, SIG_DFL);
+    raise(number);
+    pthread_sigmask(SIG_UNBLOCK, &awaited, NULL);
+    return unused;
+}
+
+bool interrupt_start(void) {
+    sigemptyset(&awaited);
+    sigaddset(&awaited, SIGINT);
+    sigaddset(&awaited, SIGTERM);
+    struct sigaction hangup;
+    sigaction(SIGHUP, NULL, &hangup);
+    if (hangup.sa_handler != SIG_IGN) { // as it is under nohup
+        sigaddset(&awaited, SIGHUP);
+    }
+    sigset_t blocked = awaited;
+    sigaddset(&blocked, SIGXFSZ); // a limit on file size is then an ordinary write error
+    pthread_sigmask(SIG_BLOCK, &blocked, NULL);
+
+    pthread_t thread;
+    int error = pthread_create(&thread, NULL, await_signal, NULL);
+    if (error) {
+        complain("cannot start a thread: %s", strerror(error));
+        return false;
+    }
+    pthread_detach(thread);
+    return true;
+}
+
+void interrupt_set_runtime(cleave_runtime *runtime) {
+    pthread_mutex_lock(&runtime_lock);
+    current_runtime = runtime;
+    pthread_mutex_unlock(&runtime_lock);
+    interrupt_yield();
+}
+
+void interrupt_hold(void) {
+    holders++;
+    if (interrupted) {
+        interrupt_release();
+    }
+}
+
+void interrupt_release(void) {
+    holders--;
+    interrupt_yield();
+}
+
+void interrupt_yield(void) {
+    while (interrupted) {
+        pause();
+    }
+}

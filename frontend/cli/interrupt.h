@@ -1,0 +1,22 @@
+// Ctrl-C, SIGTERM and SIGHUP. OpenCL drivers install handlers of their own, so the signals are
+// blocked everywhere and one thread waits for them. It cancels all tasks, lets files that are being
+// written be removed, and ends the process by the same signal, whatever else is blocked.
+#ifndef CLI_INTERRUPT_H
+#define CLI_INTERRUPT_H
+
+#include <cleave/base.h>
+
+// Must come before any other thread starts. Complains and returns false if it cannot.
+bool interrupt_start(void);
+
+// Names the runtime to cancel: null before it is destroyed.
+void interrupt_set_runtime(cleave_runtime *runtime);
+
+// Between these a thread may have a partial file, and the process waits for it.
+void interrupt_hold(void);
+void interrupt_release(void);
+
+// After a signal this does not return, so cancelled work is never reported as a failure.
+void interrupt_yield(void);
+
+#endif

@@ -1,0 +1,32 @@
+#include "memory.h"
+
+#include "console.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static _Noreturn void out_of_memory(void) {
+    complain("out of memory");
+    _Exit(EXIT_FAILURE);
+}
+
+void *allocate(size_t size) {
+    void *memory = calloc(1, size);
+    if (!memory) {
+        out_of_memory();
+    }
+    return memory;
+}
+
+char *format_text(const char *format, ...) {
+    char *text = NULL;
+    va_list args;
+    va_start(args, format);
+    int length = vasprintf(&text, format, args);
+    va_end(args);
+    if (length < 0) {
+        out_of_memory();
+    }
+    return text;
+}

@@ -1,0 +1,13 @@
+// Small allocations, whose failure ends the program with a message. Pictures are the runtime's.
+#ifndef CLI_MEMORY_H
+#define CLI_MEMORY_H
+
+#include <stddef.h>
+
+// Zeroed.
+__attribute__((malloc, returns_nonnull)) void *allocate(size_t size);
+
+// The caller frees the text.
+__attribute__((format(printf, 1, 2), returns_nonnull)) char *format_text(const char *format, ...);
+
+#endif

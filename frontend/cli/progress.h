@@ -1,0 +1,16 @@
+// A progress line for long work, on a terminal only. The work is a number of equal steps, each of
+// them a task, which several threads may wait for.
+#ifndef CLI_PROGRESS_H
+#define CLI_PROGRESS_H
+
+#include <cleave/base.h>
+
+void progress_start(const char *label, uint64_t steps);
+
+// cleave_wait() for the task of one step.
+cleave_status progress_wait(cleave_task *task);
+
+// Counts steps as done, or as given up.
+void progress_advance(uint64_t steps);
+
+#endif

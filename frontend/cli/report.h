@@ -1,0 +1,20 @@
+// What a workload prints at its end: who did the work, and why the others did not.
+#ifndef CLI_REPORT_H
+#define CLI_REPORT_H
+
+#include "engine.h"
+#include "tally.h"
+
+#include <jansson.h>
+
+typedef struct report {
+    const engine *engine;
+    const tally *tally;
+    double seconds, compute_seconds;
+    json_t *result; // the workload's own
+} report;
+
+// As JSON with --json, and otherwise as a line of text.
+void report_print(const report *self);
+
+#endif

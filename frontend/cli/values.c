@@ -1,0 +1,84 @@
+#include "values.h"
+
+#include "console.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define WHOLE "0123456789"
+#define REAL WHOLE "+-.eE"
+
+// Reads a number that is spelled in `alphabet`, lies in range and is followed by `terminator`, and
+// moves past that. The alphabet keeps out the blanks, hexadecimals and NaNs that strtod accepts.
+static bool scan(const char **text, const char *alphabet, char terminator, double min, double max,
+                 double *value) {
+    char *end = NULL;
+    size_t length = strspn(*text, alphabet);
+    *value = strtod(*text, &end);
+    bool spelled_right = length > 0 && end == *text + length && *end == terminator;
+    *text = end + 1;
+    return spelled_right && *value >= min && *value <= max;
+}
+
+bool parse_text(const option *self, const char *text) {
+    *(const char **)self->target = text;
+    return true;
+}
+
+bool parse_choice(const option *self, const char *text) {
+    for (const char *choice = self->argument; *choice;) {
+        size_t length = strcspn(choice, "|");
+        if (strlen(text) == length && strncmp(text, choice, length) == 0) {
+            return parse_text(self, text);
+        }
+        choice += length + (choice[length] == '|');
+    }
+    complain("%s: '%s' is not one of %s", self->name, text, self->argument);
+    return false;
+}
+
+bool parse_count(const option *self, const char *text) {
+    const char *rest = text;
+    double value = 0;
+    if (!scan(&rest, WHOLE, '\0', self->min, self->max, &value)) {
+        complain("%s: '%s' is not a whole number from %.0f to %.0f", self->name, text, self->min,
+                 self->max);
+        return false;
+    }
+    *(unsigned *)self->target = (unsigned)value;
+    return true;
+}
+
+bool parse_real(const option *self, const char *text) {
+    const char *rest = text;
+    if (!scan(&rest, REAL, '\0', self->min, self->max, self->target)) {
+        complain("%s: '%s' is not a number from %g to %g", self->name, text, self->min, self->max);
+        return false;
+    }
+    return true;
+}
+
+bool parse_point(const option *self, const char *text) {
+    const char *rest = text;
+    point *target = self->target;
+    if (!scan(&rest, REAL, ',', self->min, self->max, &target->x) ||
+        !scan(&rest, REAL, '\0', self->min, self->max, &target->y)) {
+        complain("%s: '%s' is not X,Y with both from %g to %g", self->name, text, self->min,
+                 self->max);
+        return false;
+    }
+    return true;
+}
+
+bool parse_extent(const option *self, const char *text) {
+    const char *rest = text;
+    double width = 0, height = 0;
+    if (!scan(&rest, WHOLE, 'x', 1, self->max, &width) ||
+        !scan(&rest, WHOLE, '\0', 1, self->max / width, &height)) {
+        complain("%s: '%s' is not WIDTHxHEIGHT with an area from 1 to %.0f", self->name, text,
+                 self->max);
+        return false;
+    }
+    *(extent *)self->target = (extent){(size_t)width, (size_t)height};
+    return true;
+}

@@ -1,0 +1,122 @@
+#include "workload.h"
+
+#include "clock.h"
+#include "command.h"
+#include "console.h"
+#include "interrupt.h"
+#include "memory.h"
+#include "progress.h"
+#include "report.h"
+#include "values.h"
+
+#include <cleave/image.h>
+#include <cleave/task.h>
+#include <stdlib.h>
+#include <string.h>
+
+static unsigned repeat = 1;
+
+const option workload_options[] = {
+    {"--repeat", "N", "Compute N times, read and write once", parse_count, .target = &repeat,
+     .min = 1, .max = 1e9},
+    {0},
+};
+
+static bool outputs_are_writable(workload *work, path_list outputs) {
+    cleave_status status = CLEAVE_OK;
+    for (size_t i = 0; i < outputs.count && status == CLEAVE_OK; i++) {
+        interrupt_hold();
+        status = cleave_image_check_writable(work->engine.runtime, outputs.paths[i]);
+        interrupt_release();
+    }
+    return engine_check(&work->engine, status);
+}
+
+// Wherever the host takes part it starts at once, and nothing should wait for a compiler.
+static bool prepare(workload *work, const workload_desc *desc) {
+    return strcmp(work->engine.devices, "opencl") != 0 ||
+           engine_check(&work->engine, desc->prepare(work->engine.runtime, desc->user));
+}
+
+static bool run_and_report(workload *work, const workload_desc *desc, double start) {
+    json_t *result = json_object();
+    progress_start(desc->name, (uint64_t)desc->computations * repeat);
+    bool succeeded = desc->run(work, result, desc->user);
+    clear_status();
+    // A workload that failed in part has a result to tell.
+    if (succeeded || json_object_size(result) > 0) {
+        report_print(&(report){&work->engine, &work->tally, now_seconds() - start,
+                               work->compute_seconds, result});
+    }
+    json_decref(result);
+    return succeeded;
+}
+
+int workload_run(const workload_desc *desc) {
+    double start = now_seconds();
+    if (!outputs_are_distinct(desc->inputs, desc->outputs)) {
+        return EXIT_USAGE;
+    }
+    workload work = {
+        .engine = {.observe = tally_observe, .user = &work.tally},
+        .tally.kernels = desc->kernels,
+        .tally.owners = desc->owned_indices ? allocate(desc->owned_indices) : NULL,
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+    };
+    int status = engine_start(&work.engine);
+    if (status == EXIT_SUCCESS) {
+        bool succeeded = outputs_are_writable(&work, desc->outputs) && prepare(&work, desc) &&
+                         run_and_report(&work, desc, start);
+        status = succeeded ? EXIT_SUCCESS : EXIT_FAILURE;
+        engine_stop(&work.engine);
+    }
+    free(work.tally.owners);
+    return status;
+}
+
+// The clock runs while any thread computes, so work side by side is not counted twice.
+static void start_clock(workload *work) {
+    pthread_mutex_lock(&work->lock);
+    if (work->computing++ == 0) {
+        work->computing_since = now_seconds();
+    }
+    pthread_mutex_unlock(&work->lock);
+}
+
+static void stop_clock(workload *work) {
+    pthread_mutex_lock(&work->lock);
+    if (--work->computing == 0) {
+        work->compute_seconds += now_seconds() - work->computing_since;
+    }
+    pthread_mutex_unlock(&work->lock);
+}
+
+cleave_status workload_compute(workload *work, submit_fn *submit, const void *desc) {
+    cleave_status status = CLEAVE_OK;
+    unsigned rounds_left = repeat;
+    start_clock(work);
+    for (; rounds_left > 0 && status == CLEAVE_OK; rounds_left--) {
+        cleave_task *task = NULL;
+        status = submit(work->engine.runtime, desc, &task);
+        if (status == CLEAVE_OK) {
+            status = progress_wait(task);
+        }
+        cleave_task_release(task);
+        interrupt_yield();
+        progress_advance(1);
+    }
+    stop_clock(work);
+    progress_advance(rounds_left);
+    return status;
+}
+
+void workload_skip(void) {
+    progress_advance(repeat);
+}
+
+cleave_status workload_write(workload *work, const char *path, const cleave_image *image) {
+    interrupt_hold();
+    cleave_status status = cleave_image_write(work->engine.runtime, path, image);
+    interrupt_release();
+    return status;
+}

@@ -1,0 +1,59 @@
+// What all workloads share: early checks, the runtime, --repeat, timing, progress and the report.
+#ifndef CLI_WORKLOAD_H
+#define CLI_WORKLOAD_H
+
+#include "engine.h"
+#include "json.h"
+#include "paths.h"
+#include "tally.h"
+
+#include <cleave/pixels.h>
+#include <pthread.h>
+
+extern const option workload_options[];
+
+// For command.options, after the command's own table.
+#define WORKLOAD_OPTIONS workload_options, engine_options, json_options
+
+typedef struct workload {
+    engine engine;
+    tally tally;
+    pthread_mutex_t lock; // guards the rest
+    unsigned computing;   // threads within workload_compute
+    double computing_since, compute_seconds;
+} workload;
+
+typedef struct workload_desc {
+    const char *name;
+    const char *const *kernels; // those whose indices the report counts, ending with null
+    size_t owned_indices;       // if not 0, the tally records the owner of so many
+    size_t computations;        // calls of workload_compute that are planned
+    path_list inputs, outputs;
+
+    // Builds the kernels, so that a run on OpenCL alone does not time the compiler.
+    cleave_status (*prepare)(cleave_runtime *runtime, void *user);
+
+    // Does the work, prints the text result unless `wants_json`, and fills in the object `result`.
+    // Complains and returns false if any of it fails.
+    bool (*run)(workload *work, json_t *result, void *user);
+
+    void *user;
+} workload_desc;
+
+// Returns the exit status.
+int workload_run(const workload_desc *desc);
+
+// The rest may be called from several threads at once.
+
+typedef cleave_status submit_fn(cleave_runtime *runtime, const void *desc, cleave_task **task);
+
+// Submits and waits as often as --repeat says, on the clock.
+cleave_status workload_compute(workload *work, submit_fn *submit, const void *desc);
+
+// In place of a planned computation that cannot be made.
+void workload_skip(void);
+
+// cleave_image_write(), of which a signal leaves nothing behind.
+cleave_status workload_write(workload *work, const char *path, const cleave_image *image);
+
+#endif
