@@ -1,0 +1,155 @@
+// The filtered rows form one stream of bytes, which is cut into bands with no regard for rows. Each
+// band is deflated on its own and ends on a byte boundary, so that in order they make one valid
+// stream. Each becomes an IDAT chunk; zlib's header and checksum get small chunks of their own.
+#include "png.h"
+#include "writers.h"
+
+#include <isa-l/igzip_lib.h>
+
+enum {
+    PIXEL_SIZE = 3,
+    FILTER_PAETH = 4,
+    COLOUR_TYPE_RGB = 2,
+    ADLER_MODULUS = 65521,
+    BAND_SIZE = 256 << 10,                // fits the L2 cache, with its workspace
+    DEFLATED_CAPACITY = BAND_SIZE + 1024, // noise is stored, at 5 bytes for each 64 KB
+};
+
+typedef struct workspace {
+    struct isal_zstream stream;
+    uint8_t level_buffer[ISAL_DEF_LVL1_DEFAULT];
+    uint8_t filtered[BAND_SIZE];
+} workspace;
+
+static inline uint8_t distance(uint8_t a, uint8_t b) {
+    uint8_t high = a > b ? a : b;
+    uint8_t low = a > b ? b : a;
+    return (uint8_t)(high - low);
+}
+
+// The neighbour nearest to left + up - corner. Unlike the standard's form, this one never leaves
+// 8 bits, so a vector holds twice as many. When the corner is not between the other two it cannot
+// be nearest, and any large distance will do.
+static inline uint8_t paeth(uint8_t left, uint8_t up, uint8_t corner) {
+    uint8_t to_left = distance(up, corner);
+    uint8_t to_up = distance(left, corner);
+    uint8_t to_corner = (left > corner) == (up > corner) ? UINT8_MAX : distance(to_left, to_up);
+    uint8_t nearer = to_left <= to_up ? left : up;
+    uint8_t to_nearer = to_left <= to_up ? to_left : to_up;
+    return to_nearer <= to_corner ? nearer : corner;
+}
+
+// Filters bytes `x` to `end` of a row. `above` is null for the first.
+static void filter_span(const uint8_t *restrict row, const uint8_t *restrict above, size_t x,
+                        size_t end, uint8_t *restrict out) {
+    for (; x < end && x < PIXEL_SIZE; x++) {
+        *out++ = (uint8_t)(row[x] - (above ? above[x] : 0));
+    }
+    for (; x < end && !above; x++) {
+        *out++ = (uint8_t)(row[x] - row[x - PIXEL_SIZE]);
+    }
+    for (; x < end; x++) {
+        *out++ = (uint8_t)(row[x] - paeth(row[x - PIXEL_SIZE], above[x], above[x - PIXEL_SIZE]));
+    }
+}
+
+// Every row is the filter's number and then the filtered bytes.
+static uint64_t stream_size(size_t width, size_t height) {
+    return (uint64_t)(1 + PIXEL_SIZE * width) * height;
+}
+
+static size_t filter_band(const clv_band_source *source, uint8_t *out) {
+    size_t row_size = PIXEL_SIZE * source->width;
+    uint64_t begin = (uint64_t)source->index * BAND_SIZE;
+    uint64_t left = stream_size(source->width, source->height) - begin;
+    size_t size = left < BAND_SIZE ? (size_t)left : BAND_SIZE;
+    size_t y = (size_t)(begin / (1 + row_size));
+    size_t column = (size_t)(begin % (1 + row_size));
+    for (size_t done = 0; done < size; y++, column = 0) {
+        if (column == 0) {
+            out[done++] = FILTER_PAETH;
+        }
+        size_t x = column == 0 ? 0 : column - 1;
+        size_t count = clv_least(row_size - x, size - done);
+        const uint8_t *row = (const uint8_t *)source->pixels + y * row_size;
+        filter_span(row, y > 0 ? row - row_size : NULL, x, x + count, out + done);
+        done += count;
+    }
+    return size;
+}
+
+// Frames the data that is already in place, and returns the chunk's size.
+static size_t finish_chunk(uint8_t *chunk, const char *type, size_t data_size) {
+    clv_put_be32(chunk, (uint32_t)data_size);
+    memcpy(chunk + 4, type, 4);
+    clv_put_be32(chunk + CLV_PNG_DATA_OFFSET + data_size, clv_png_crc(chunk, data_size));
+    return CLV_PNG_CHUNK_OVERHEAD + data_size;
+}
+
+static cleave_status encode_band(const clv_band_source *source, clv_band *band) {
+    workspace *work = source->scratch;
+    size_t size = filter_band(source, work->filtered);
+    band->checksum = isal_adler32(1, work->filtered, size);
+    band->checksum_size = size;
+
+    bool last = source->index + 1 == source->count;
+    struct isal_zstream *stream = &work->stream;
+    isal_deflate_stateless_init(stream);
+    stream->next_in = work->filtered;
+    stream->avail_in = (uint32_t)size;
+    stream->next_out = band->bytes + CLV_PNG_DATA_OFFSET;
+    stream->avail_out = DEFLATED_CAPACITY;
+    stream->level = 1; // level 0 is no faster, and higher ones make photographs no smaller
+    stream->level_buf = work->level_buffer;
+    stream->level_buf_size = sizeof work->level_buffer;
+    stream->flush = last ? NO_FLUSH : FULL_FLUSH;
+    stream->end_of_stream = last;
+    if (isal_deflate_stateless(stream) != COMP_OK) {
+        return CLEAVE_KERNEL_FAILED;
+    }
+    band->size = finish_chunk(band->bytes, "IDAT", stream->total_out);
+    return CLEAVE_OK;
+}
+
+// Adler-32 is 1 plus the sum of the bytes, and above that the sum of all those running sums. Each
+// of a band's running sums lacks only the sum of the bytes before the band.
+static void extend_checksum(void *user, const clv_band *band) {
+    uint32_t *checksum = user;
+    uint64_t before = (*checksum & 0xffff) + ADLER_MODULUS - 1;
+    uint64_t low = before + (band->checksum & 0xffff);
+    uint64_t high = (*checksum >> 16) + (band->checksum >> 16) + before * band->checksum_size;
+    *checksum = (uint32_t)(high % ADLER_MODULUS << 16 | low % ADLER_MODULUS);
+}
+
+static cleave_status write_small_chunk(clv_call *call, clv_output *output, const char *type,
+                                       const void *data, size_t size) {
+    uint8_t chunk[CLV_PNG_CHUNK_OVERHEAD + CLV_PNG_IHDR_SIZE];
+    memcpy(chunk + CLV_PNG_DATA_OFFSET, data, size);
+    return clv_output_write(call, output, chunk, finish_chunk(chunk, type, size));
+}
+
+cleave_status clv_write_png(clv_call *call, clv_output *output, const cleave_image *image) {
+    uint8_t header[CLV_PNG_IHDR_SIZE] = {[8] = 8, [9] = COLOUR_TYPE_RGB};
+    clv_put_be32(header, (uint32_t)image->width);
+    clv_put_be32(header + 4, (uint32_t)image->height);
+    static const uint8_t zlib_header[] = {0x78, 0x01};
+    uint32_t checksum = 1;
+    clv_encoder encoder = {
+        .name = "image_encode_png",
+        .encode = encode_band,
+        .count = (size_t)((stream_size(image->width, image->height) - 1) / BAND_SIZE + 1),
+        .capacity = CLV_PNG_CHUNK_OVERHEAD + DEFLATED_CAPACITY,
+        .scratch_size = sizeof(workspace),
+        .observe = extend_checksum,
+        .user = &checksum,
+    };
+    cleave_status status =
+        clv_output_write(call, output, CLV_PNG_SIGNATURE, strlen(CLV_PNG_SIGNATURE));
+    status = status ? status : write_small_chunk(call, output, "IHDR", header, sizeof header);
+    status = status ? status : write_small_chunk(call, output, "IDAT", zlib_header, 2);
+    status = status ? status : clv_write_bands(call, output, image, &encoder);
+    uint8_t zlib_trailer[4];
+    clv_put_be32(zlib_trailer, checksum);
+    status = status ? status : write_small_chunk(call, output, "IDAT", zlib_trailer, 4);
+    return status ? status : write_small_chunk(call, output, "IEND", "", 0);
+}

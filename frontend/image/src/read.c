@@ -1,0 +1,77 @@
+#include "png.h"
+#include "readers.h"
+#include "text.h"
+
+#include <cleave/image.h>
+
+#include <stdlib.h>
+
+static bool looks_like_pfm(clv_bytes head) {
+    return (clv_take(&head, "PF") || clv_take(&head, "Pf")) && clv_left(head) > 0 &&
+           clv_is_space(*head.at);
+}
+
+static cleave_status choose_reader(clv_call *call, clv_bytes head, clv_reader **reader) {
+    if (clv_starts_with(head, CLV_PNG_SIGNATURE)) {
+        *reader = clv_read_png;
+    } else if (clv_starts_with(head, "\xff\xd8\xff")) {
+        *reader = clv_read_jpeg;
+    } else if (clv_starts_with(head, "\x76\x2f\x31\x01")) {
+        return CLV_FAIL(call, CLEAVE_BAD_FILE,
+                        "OpenEXR is not supported; convert it to Radiance or PFM");
+    } else if (looks_like_pfm(head)) {
+        *reader = clv_read_pfm;
+    } else if (clv_looks_like_radiance(head)) {
+        *reader = clv_read_radiance;
+    } else if (clv_left(head) == 0) {
+        return CLV_FAIL(call, CLEAVE_BAD_FILE, "the file is empty");
+    } else {
+        return CLV_FAIL(call, CLEAVE_BAD_FILE, "not a Radiance, PFM, PNG or JPEG picture");
+    }
+    return CLEAVE_OK;
+}
+
+static cleave_status read_as_stored(clv_call *call, clv_stored *stored) {
+    clv_input input;
+    clv_reader *reader = NULL;
+    cleave_status status = clv_input_open(call, &input);
+    status = status ? status : choose_reader(call, input.bytes, &reader);
+    status = status ? status : clv_input_load(call, &input);
+    status = status ? status : reader(call, &input, stored);
+    clv_input_close(&input);
+    return status;
+}
+
+static bool needs_copy(const clv_stored *stored) {
+    clv_orientation way = stored->orientation;
+    return stored->borrowed || way.by_columns || way.right_to_left || way.bottom_to_top;
+}
+
+static cleave_status read_upright(clv_call *call, cleave_image *image) {
+    clv_stored stored = {0};
+    cleave_status status = read_as_stored(call, &stored);
+    if (!status && !needs_copy(&stored)) {
+        *image = stored.image;
+        return CLEAVE_OK;
+    }
+    status = status ? status : clv_copy_upright(call, &stored.image, stored.orientation, image);
+    cleave_buffer_destroy(stored.image.pixels);
+    free(stored.borrowed);
+    return status;
+}
+
+cleave_status cleave_image_read(cleave_runtime *runtime, const char *path, cleave_image *image) {
+    clv_call call;
+    cleave_status status = clv_call_begin(&call, runtime, path);
+    if (!image) {
+        return clv_call_end(&call, CLV_FAIL(&call, CLEAVE_INVALID, "image is null"));
+    }
+    *image = (cleave_image){0};
+    status = status ? status : read_upright(&call, image);
+    status = status ? status : clv_call_commit(&call);
+    if (status) {
+        cleave_buffer_destroy(image->pixels);
+        *image = (cleave_image){0};
+    }
+    return clv_call_end(&call, status);
+}
