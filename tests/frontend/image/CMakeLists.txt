@@ -1,0 +1,11 @@
+pkg_check_modules(ZLIB IMPORTED_TARGET zlib)
+if(NOT ZLIB_FOUND)
+  message(FATAL_ERROR "The image tests need zlib as their reference (Debian: zlib1g-dev)")
+endif()
+
+cleave_add_test(image
+  SOURCES fixture.c input.c jpeg.c output.c pfm.c png_read.c png_write.c pnm.c radiance.c
+  LINKS Cleave::image_static PkgConfig::ZLIB PkgConfig::TURBOJPEG)
+
+# output.c plays file systems that lack nameless files or links, and interrupts writes.
+target_link_options(test_image PRIVATE LINKER:--wrap=open64,--wrap=linkat,--wrap=write)
