@@ -54,6 +54,22 @@ CLEAVE_API uint32_t cleave_offer_devices(const cleave_offer *offer);
 // The indices that nobody has claimed.
 CLEAVE_API size_t cleave_offer_open(const cleave_offer *offer);
 
+// The fewest indices that a piece can have: all of them, if the task cannot be cut.
+CLEAVE_API size_t cleave_offer_block(const cleave_offer *offer);
+
+// Whether `a` has the higher priority, or the same and is older.
+CLEAVE_API bool cleave_offer_precedes(const cleave_offer *a, const cleave_offer *b);
+
+// The cost model: given n more indices now, `device` would be done in busy + setup + n * per_index
+// seconds. Transfers are included, and the host's workers count as one device.
+typedef struct cleave_estimate {
+    double busy;      // with the pieces it already has
+    double setup;     // for a launch, and for the whole buffers that it lacks
+    double per_index; // 0 until the device has been timed on this kernel
+} cleave_estimate;
+
+CLEAVE_API cleave_estimate cleave_offer_estimate(const cleave_offer *offer, unsigned device);
+
 // Predicted seconds for `device` alone to run the open indices, transfers included. Negative until
 // the device has been timed on these kernels.
 CLEAVE_API double cleave_offer_cost(const cleave_offer *offer, unsigned device);

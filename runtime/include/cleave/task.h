@@ -51,9 +51,9 @@ typedef struct cleave_task_desc {
     // The same bits on every run: unless all kernels are `exact`, only one device takes part.
     bool reproducible;
 
-    // For a task borrowed from another runtime's ledger: run only these indices, from and to block
-    // boundaries. A reduction's buffer then gets the partials of those blocks, unfolded, and its
-    // size must be that of all of them.
+    // For a task borrowed from another runtime's ledger, with `grain` set to that ledger's block:
+    // run only these indices. A reduction's buffer then gets the partials of their blocks,
+    // unfolded, and its size must be that of all of them.
     cleave_range part;
 
     cleave_finish_fn *finish;

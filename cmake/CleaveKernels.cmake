@@ -1,0 +1,54 @@
+# cleave_add_kernels(<target> SOURCE <file> [NAME <name>] [FP64] [EXACT] [DEFINES <A=1>...]
+#                    [SYMBOL_PREFIX <prefix>])
+#
+# Builds a portable source into <target>, for OpenCL and for each instruction set. The target's
+# sources can then include "<name>.cl.h", which declares a cleave_kernel <name>_<function> for each
+# CLEAVE_KERNEL function. NAME defaults to the file's, without its ending. FP64 is for sources that
+# use doubles, and EXACT for those whose bits are the same on every device.
+function(cleave_add_kernels target)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "FP64;EXACT" "SOURCE;NAME;SYMBOL_PREFIX" DEFINES)
+  if(NOT arg_SOURCE OR arg_UNPARSED_ARGUMENTS)
+    message(FATAL_ERROR "cleave_add_kernels(${target}) takes one SOURCE <file>, "
+                        "and then NAME, FP64, EXACT, DEFINES or SYMBOL_PREFIX")
+  endif()
+  get_filename_component(source "${arg_SOURCE}" ABSOLUTE)
+  if(NOT arg_NAME)
+    get_filename_component(arg_NAME "${source}" NAME_WE)
+  endif()
+  string(MAKE_C_IDENTIFIER "${arg_NAME}" name)
+
+  set(isas baseline)
+  if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|i.86)$")
+    list(APPEND isas avx2 avx512)
+  elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^arm" AND CMAKE_SIZEOF_VOID_P EQUAL 4)
+    list(APPEND isas neon)
+  endif()
+  set(flags_avx2 -mavx2 -mfma)
+  set(flags_avx512 ${flags_avx2} -mavx512f -mavx512bw -mavx512dq -mavx512vl)
+  set(flags_neon -mfpu=neon)
+
+  set(folder "${CMAKE_CURRENT_BINARY_DIR}/${target}.kernels")
+  set(outputs "${folder}/${name}.cl.h")
+  foreach(isa IN LISTS isas)
+    set(file "${folder}/${name}.${isa}.c")
+    list(APPEND outputs "${file}")
+    # Lane code is unusable unoptimised, and its results must not follow the target's math flags.
+    set(flags -O3 -fno-fast-math -ffp-contract=off -fno-math-errno ${flags_${isa}})
+    set_source_files_properties("${file}" TARGET_DIRECTORY ${target} PROPERTIES
+      COMPILE_OPTIONS "${flags}" SKIP_UNITY_BUILD_INCLUSION ON)
+  endforeach()
+
+  set(generator "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/CleaveGenerate.cmake")
+  add_custom_command(
+    OUTPUT ${outputs}
+    COMMAND "${CMAKE_COMMAND}" "-DSOURCE=${source}" "-DNAME=${name}" "-DOUTPUT=${folder}"
+            "-DHEADERS=$<TARGET_PROPERTY:Cleave::runtime,INTERFACE_INCLUDE_DIRECTORIES>"
+            "-DISAS=${isas}" "-DDEFINES=${arg_DEFINES}" "-DFP64=${arg_FP64}" "-DEXACT=${arg_EXACT}"
+            "-DSYMBOL_PREFIX=${arg_SYMBOL_PREFIX}" -P "${generator}"
+    DEPENDS "${source}" "${generator}"
+    DEPFILE "${folder}/${name}.d"
+    COMMENT "Generating kernels ${name}"
+    VERBATIM)
+  target_sources(${target} PRIVATE ${outputs})
+  target_include_directories(${target} PRIVATE "${folder}")
+endfunction()

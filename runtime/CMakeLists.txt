@@ -1,0 +1,25 @@
+find_package(Threads REQUIRED)
+find_path(CLEAVE_OPENCL_HEADERS CL/cl.h DOC "The folder that holds CL/cl.h")
+if(NOT CLEAVE_OPENCL_HEADERS)
+  message(FATAL_ERROR "Cleave needs the Khronos OpenCL headers (Debian: opencl-c-headers)")
+endif()
+
+cleave_add_library(runtime OUTPUT cleave
+  SOURCES
+    src/base/cpu.c src/base/ranges.c src/base/system.c
+    src/buffer.c src/check.c src/chores.c src/coherence.c src/configure.c src/cost.c src/devices.c src/errors.c
+    src/kernels.c src/ledger.c src/order.c src/reduce.c src/runtime.c src/submit.c src/task.c
+    src/uses.c src/wait.c src/windows.c
+    src/host/hand.c src/host/pool.c src/host/run.c
+    src/opencl/api.c src/opencl/build.c src/opencl/cache.c src/opencl/discover.c
+    src/opencl/bind.c src/opencl/launch.c src/opencl/loader.c src/opencl/memory.c src/opencl/worker.c
+    src/schedulers/adaptive.c src/schedulers/fcfs.c src/schedulers/queue.c
+  LINKS Threads::Threads ${CMAKE_DL_LIBS} m)
+target_include_directories(cleave_runtime_objects PRIVATE src)
+target_include_directories(cleave_runtime_objects SYSTEM PRIVATE ${CLEAVE_OPENCL_HEADERS})
+
+# A tiny task passes through a dozen files; as one unit they inline into each other, with no need
+# for link-time optimisation in the app.
+if(CMAKE_BUILD_TYPE STREQUAL "Release")
+  set_target_properties(cleave_runtime_objects PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+endif()

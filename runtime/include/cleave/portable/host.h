@@ -1,0 +1,112 @@
+// The host's side of <cleave/portable.h>, on the vector extensions of GCC and Clang.
+#ifndef CLEAVE_PORTABLE_HOST_H
+#define CLEAVE_PORTABLE_HOST_H
+
+#include <cleave/kernel.h>
+#include <string.h>
+
+#if defined(__AVX512F__)
+#define CLEAVE_LANES 16
+#elif defined(__AVX2__)
+#define CLEAVE_LANES 8
+#else
+#define CLEAVE_LANES 4
+#endif
+#define CLEAVE_LANES_F64 (CLEAVE_LANES / 2)
+
+#if defined(__SSE2__)
+#include <immintrin.h>
+#endif
+
+#define CLEAVE_INLINE static inline __attribute__((always_inline, unused))
+#define CLEAVE_GLOBAL
+#define CLEAVE_CONSTANT static const
+#define CLEAVE_UNROLL _Pragma("GCC unroll 16")
+#define CLEAVE_RANK 0
+#define CLEAVE_TEAM 1
+#define cleave_sync() ((void)0)
+#define cleave_tally(counter) ((void)++*(counter))
+
+typedef struct cleave_span {
+    cleave_index begin, end, count;
+} cleave_span;
+
+// OpenCL's names, which lanes.h uses on both sides.
+typedef uint8_t uchar;
+typedef uint16_t ushort;
+typedef uint32_t uint;
+
+#define CLEAVE_VECTOR(type, lanes) type __attribute__((vector_size((lanes) * sizeof(type))))
+#define CLEAVE_SPLAT(vector, x) ((x) - (vector){0})
+#define CLEAVE_CONVERT(type, lanes, v) __builtin_convertvector(v, CLEAVE_VECTOR(type, lanes))
+#define CLEAVE_BITS(type, lanes, v) ((CLEAVE_VECTOR(type, lanes))(v))
+#define CLEAVE_GET(lanes, v, from) memcpy(&(v), from, sizeof(v))
+#define CLEAVE_PUT(lanes, v, to) memcpy(to, &(v), sizeof(v))
+#define CLEAVE_SELECT(mask, a, b)                                                                  \
+    ((__typeof__(a))(((mask) & (__typeof__(mask))(a)) | (~(mask) & (__typeof__(mask))(b))))
+
+typedef CLEAVE_VECTOR(float, CLEAVE_LANES) vf32;
+typedef CLEAVE_VECTOR(int, CLEAVE_LANES) vi32;
+typedef CLEAVE_VECTOR(uint, CLEAVE_LANES) vu32;
+typedef CLEAVE_VECTOR(double, CLEAVE_LANES_F64) vf64;
+typedef __typeof__((vf64){0} < (vf64){0}) vmask64;
+
+// The operations that compilers do not find by themselves.
+#if defined(__AVX512F__)
+#define CLEAVE_X86(op) _mm512_##op
+#define CLEAVE_ANY(mask) (_mm512_test_epi32_mask((__m512i)(mask), (__m512i)(mask)) != 0)
+#elif defined(__AVX2__)
+#define CLEAVE_X86(op) _mm256_##op
+#elif defined(__SSE2__)
+#define CLEAVE_X86(op) _mm_##op
+#endif
+
+#ifdef CLEAVE_X86
+#ifndef CLEAVE_ANY
+#define CLEAVE_ANY(mask) (CLEAVE_X86(movemask_ps)((vf32)(mask)) != 0)
+#endif
+#define CLEAVE_MIN_vf32(a, b) CLEAVE_X86(min_ps)(a, b)
+#define CLEAVE_MAX_vf32(a, b) CLEAVE_X86(max_ps)(a, b)
+#define CLEAVE_SQRT(v) CLEAVE_X86(sqrt_ps)(v)
+#else
+#define CLEAVE_ANY(mask) ((((vmask64)(mask))[0] | ((vmask64)(mask))[1]) != 0)
+#define CLEAVE_SQRT(v)                                                                             \
+    ((vf32){__builtin_sqrtf((v)[0]), __builtin_sqrtf((v)[1]), __builtin_sqrtf((v)[2]),             \
+            __builtin_sqrtf((v)[3])})
+#endif
+
+#if defined(__AVX2__) && defined(__FMA__)
+#define CLEAVE_MAD(a, b, c) CLEAVE_X86(fmadd_ps)(a, b, c)
+#else
+#define CLEAVE_MAD(a, b, c) ((a) * (b) + (c))
+#endif
+
+#ifdef __AVX2__
+#define CLEAVE_PUT_RGB cleave_put_rgb
+CLEAVE_INLINE void cleave_put_rgb(vu32 v, uint8_t *to) {
+    const __m128i drop_fourth = _mm_setr_epi8(0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14, 0, 0, 0, 0);
+#ifdef __AVX512F__
+    const __m512i close_gaps =
+        _mm512_setr_epi32(0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14, 0, 0, 0, 0);
+    const __m512i twelves = _mm512_shuffle_epi8((__m512i)v, _mm512_broadcast_i32x4(drop_fourth));
+    _mm512_mask_storeu_epi32(to, 0x0FFF, _mm512_permutexvar_epi32(close_gaps, twelves));
+#else
+    const __m256i close_gaps = _mm256_setr_epi32(0, 1, 2, 4, 5, 6, 0, 0);
+    const __m256i twelves =
+        _mm256_shuffle_epi8((__m256i)v, _mm256_broadcastsi128_si256(drop_fourth));
+    const __m256i packed = _mm256_permutevar8x32_epi32(twelves, close_gaps);
+    _mm_storeu_si128((void *)to, _mm256_castsi256_si128(packed));
+    _mm_storel_epi64((void *)(to + 16), _mm256_extracti128_si256(packed, 1));
+#endif
+}
+#endif
+
+// For generated entry points.
+#define CLEAVE_ENTER                                                                               \
+    const cleave_span span = {(cleave_index)piece->begin, (cleave_index)piece->end,                \
+                              (cleave_index)piece->count}
+#define CLEAVE_PASS_VALUE(type, arg) (*(const type *)piece->args[arg])
+#define CLEAVE_PASS_SHARED(type, arg) (type *)piece->args[arg], piece->rows[arg]
+#define CLEAVE_PASS_OWN CLEAVE_PASS_SHARED
+
+#endif

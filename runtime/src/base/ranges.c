@@ -1,0 +1,150 @@
+#include "base/ranges.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static cleave_range *items_of(clv_ranges *set) {
+    return set->heap ? set->heap : &set->only;
+}
+
+static cleave_range item_at(const clv_ranges *set, size_t position) {
+    return set->heap ? set->heap[position] : set->only;
+}
+
+// The position of the first range that ends after `point`.
+static size_t first_ending_after(const clv_ranges *set, size_t point) {
+    size_t low = 0;
+    size_t high = set->count;
+    while (low < high) {
+        const size_t middle = low + (high - low) / 2;
+        if (item_at(set, middle).end > point) {
+            high = middle;
+        } else {
+            low = middle + 1;
+        }
+    }
+    return low;
+}
+
+bool clv_ranges_reserve(clv_ranges *set) {
+    if (set->count < (set->heap ? set->capacity : 1)) {
+        return true;
+    }
+    const uint32_t capacity = set->count * 2 + 2;
+    cleave_range *heap =
+        set->count < UINT32_MAX / 64 ? realloc(set->heap, capacity * sizeof *heap) : NULL;
+    if (!heap) {
+        return false;
+    }
+    if (!set->heap) {
+        heap[0] = set->only;
+    }
+    set->heap = heap;
+    set->capacity = capacity;
+    return true;
+}
+
+// Puts `count` ranges, at most one more than they replace, in place of those from `first` to
+// `last`.
+static bool splice_ranges(clv_ranges *set, size_t first, size_t last, const cleave_range *with,
+                          size_t count) {
+    if (count > last - first && !clv_ranges_reserve(set)) {
+        return false;
+    }
+    cleave_range *items = items_of(set);
+    if (last < set->count) {
+        memmove(items + first + count, items + last, (set->count - last) * sizeof *items);
+    }
+    for (size_t i = 0; i < count; i++) {
+        items[first + i] = with[i];
+    }
+    set->count = (uint32_t)(set->count - (last - first) + count);
+    return true;
+}
+
+bool clv_ranges_add(clv_ranges *set, cleave_range range) {
+    if (range.begin == range.end) {
+        return true;
+    }
+    const size_t first = range.begin ? first_ending_after(set, range.begin - 1) : 0;
+    size_t last = first;
+    for (; last < set->count && item_at(set, last).begin <= range.end; last++) {
+        range.begin = clv_min(range.begin, item_at(set, last).begin);
+        range.end = clv_max(range.end, item_at(set, last).end);
+    }
+    return splice_ranges(set, first, last, &range, 1);
+}
+
+void clv_ranges_add_at_least(clv_ranges *set, cleave_range range) {
+    if (!clv_ranges_add(set, range)) {
+        range.begin = clv_min(range.begin, clv_ranges_first(set).begin);
+        range.end = clv_max(range.end, clv_ranges_last(set).end);
+        clv_ranges_add(set, range);
+    }
+}
+
+bool clv_ranges_remove(clv_ranges *set, cleave_range range) {
+    const size_t first = first_ending_after(set, range.begin);
+    size_t last = first;
+    while (last < set->count && clv_overlap(item_at(set, last), range)) {
+        last++;
+    }
+    if (first == last) {
+        return true;
+    }
+    cleave_range kept[2];
+    size_t count = 0;
+    if (item_at(set, first).begin < range.begin) {
+        kept[count++] = (cleave_range){item_at(set, first).begin, range.begin};
+    }
+    if (item_at(set, last - 1).end > range.end) {
+        kept[count++] = (cleave_range){range.end, item_at(set, last - 1).end};
+    }
+    return splice_ranges(set, first, last, kept, count);
+}
+
+bool clv_ranges_find(const clv_ranges *set, cleave_range within, cleave_range *found) {
+    const size_t position = first_ending_after(set, within.begin);
+    if (position == set->count || !clv_overlap(item_at(set, position), within)) {
+        return false;
+    }
+    const cleave_range item = item_at(set, position);
+    *found = (cleave_range){clv_max(item.begin, within.begin), clv_min(item.end, within.end)};
+    return true;
+}
+
+bool clv_ranges_find_gap(const clv_ranges *set, cleave_range within, cleave_range *found) {
+    cleave_range held;
+    if (clv_ranges_find(set, within, &held) && held.begin == within.begin) {
+        within.begin = held.end;
+    }
+    *found = within;
+    if (clv_ranges_find(set, within, &held)) {
+        found->end = held.begin;
+    }
+    return found->begin < found->end;
+}
+
+size_t clv_ranges_measure(const clv_ranges *set, cleave_range within) {
+    size_t total = 0;
+    for (cleave_range part; clv_ranges_find(set, within, &part); within.begin = part.end) {
+        total += clv_length(part);
+    }
+    return total;
+}
+
+cleave_range clv_ranges_first(const clv_ranges *set) {
+    return item_at(set, 0);
+}
+
+cleave_range clv_ranges_last(const clv_ranges *set) {
+    return item_at(set, set->count - 1);
+}
+
+void clv_ranges_clear(clv_ranges *set) {
+    if (set->heap) {
+        free(set->heap);
+        set->heap = NULL;
+    }
+    set->count = 0;
+}

@@ -1,0 +1,36 @@
+#ifndef CLV_BUFFER_H
+#define CLV_BUFFER_H
+
+#include "runtime.h"
+#include "uses.h"
+
+struct cleave_buffer {
+    cleave_runtime *runtime;
+    char *memory; // changes only under a hold on the whole buffer
+    size_t size;
+    bool wrapped;
+
+    size_t references; // the app's, and one for each argument of a task in the graph
+    clv_use *readers, *writers;
+    clv_ranges spoiled; // what failed tasks left unwritten
+    char *spoiled_by;
+
+    // See coherence.h.
+    clv_ranges stale;
+    struct clv_replica *replicas;
+    pthread_mutex_t moving;
+
+    clv_link link; // in the runtime's `buffers`
+    cleave_buffer *next_garbage;
+};
+
+// After the last reference, the buffer is freed when the lock is dropped.
+void clv_buffer_unreference(cleave_buffer *buffer);
+
+// Unlocked. Frees a list of garbage.
+void clv_buffers_free(cleave_buffer *garbage);
+
+// Unlocked, for a runtime whose threads have ended.
+void clv_buffers_destroy_all(cleave_runtime *rt);
+
+#endif

@@ -1,0 +1,64 @@
+// The record of which bytes are current where, and the moves that it calls for.
+//
+// A buffer's `stale` set holds the bytes that are out of date on the host, and each replica's
+// `current` set those that are up to date on its device. Bytes pass between devices through the
+// host, so a stale byte is current on exactly one device, or on none if that device was lost.
+//
+// The sets are under the runtime's lock. A buffer's `moving` mutex is held while its bytes come
+// home, and by whoever is about to overwrite stale bytes, so that a download in progress can never
+// land on top of newer ones. It is taken before the runtime's lock.
+#ifndef CLV_COHERENCE_H
+#define CLV_COHERENCE_H
+
+#include "buffer.h"
+#include "task.h"
+
+// A full-size copy of a buffer on an OpenCL device.
+typedef struct clv_replica {
+    struct clv_replica *next; // of the same buffer
+    cleave_buffer *buffer;
+    struct clv_opencl *device;
+    void *memory; // a cl_mem
+    clv_ranges current;
+    unsigned pins;  // pieces in flight that use it
+    bool zero_copy; // the device may work in the host's memory itself
+    clv_link link;  // in its device's list, least recently used first
+} clv_replica;
+
+static inline bool clv_is_on_devices(const cleave_buffer *buffer) {
+    return buffer->replicas || buffer->stale.count;
+}
+
+bool clv_task_is_on_devices(const cleave_task *task);
+
+// Unlocked. Readies `bytes` on the host for `mode`: reading fetches them, and writing outdates the
+// other copies.
+cleave_status clv_coherence_bring_home(cleave_buffer *buffer, cleave_range bytes, cleave_mode mode);
+
+// Unlocked. The same for all that a piece touches.
+cleave_status clv_coherence_bring_piece_home(cleave_task *task, cleave_range indices);
+
+// Whether that call would have nothing to do.
+bool clv_coherence_piece_is_home(const cleave_task *task, cleave_range indices);
+
+// Unlocked. Uploads whatever of `bytes` the replica lacks.
+cleave_status clv_coherence_send(clv_replica *replica, cleave_range bytes);
+
+// Unlocked. A piece is about to write `bytes` in the replica. They count as current there from now,
+// for the pieces queued behind it; nobody else looks before it commits.
+cleave_status clv_coherence_begin_write(clv_replica *replica, cleave_range bytes);
+
+// That piece is done, and `sent_home` says whether the host has its bytes too. False, with nothing
+// changed, if memory runs out.
+bool clv_coherence_end_write(clv_replica *replica, cleave_range bytes, bool sent_home);
+
+// That piece failed, so the replica's `bytes` are worthless.
+void clv_coherence_abort_write(clv_replica *replica, cleave_range bytes);
+
+// Unlocked, with `moving` held. Fetches all that only this replica has.
+cleave_status clv_coherence_drain(clv_replica *replica);
+
+// How many of `bytes` would have to move for `device` to read them.
+size_t clv_coherence_missing(const cleave_buffer *buffer, unsigned device, cleave_range bytes);
+
+#endif

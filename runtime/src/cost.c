@@ -1,0 +1,143 @@
+#include "cost.h"
+
+#include "coherence.h"
+#include "host/hand.h"
+
+// Sums that decay, so that large samples outweigh small ones, whose time is mostly overhead.
+static void learn(clv_pace *pace, double amount, double seconds) {
+    pace->seconds = pace->seconds / 2 + seconds;
+    pace->indices = pace->indices / 2 + amount;
+}
+
+static double per_unit(const clv_pace *pace) {
+    return pace->indices > 0 ? pace->seconds / pace->indices : 0;
+}
+
+void clv_cost_learn_host(cleave_task *task, size_t indices, double seconds) {
+    task->host_seconds = task->host_seconds / 2 + (float)seconds;
+    task->host_indices = task->host_indices / 2 + (float)indices;
+    clv_kernel *kernel = task->steps->kernel;
+    const double pace = clv_cost_host_pace(task);
+    kernel->host_pace = kernel->host_pace > 0 ? (kernel->host_pace + pace) / 2 : pace;
+}
+
+void clv_cost_learn_device(const cleave_task *task, unsigned device, size_t indices,
+                           double seconds) {
+    clv_pace *pace = &task->steps->kernel->on[device].pace;
+    if (pace->task != task->id && pace->indices > 0) {
+        // What another task took counts for no more than this first piece.
+        *pace = (clv_pace){.seconds = clv_cost_device_pace(task, device) * (double)indices,
+                           .indices = (double)indices};
+    }
+    learn(pace, (double)indices, seconds);
+    pace->task = task->id;
+    pace->host_then = task->host_indices > 0 ? clv_cost_host_pace(task) : 0;
+}
+
+void clv_cost_learn_transfer(clv_device *device, bool download, size_t bytes, double seconds) {
+    enum { SMALLEST_SAMPLE = 32 << 10 };
+    if (bytes >= SMALLEST_SAMPLE) {
+        learn(&device->transfer[download], (double)bytes, seconds);
+    }
+}
+
+// A late wake-up says little about the device, so the estimate falls at once and rises slowly.
+void clv_cost_learn_latency(clv_device *device, double seconds) {
+    device->latency = fmax(fmin(seconds, device->latency * 1.25), 5e-6);
+}
+
+void clv_cost_assume(clv_device *device) {
+    device->latency = 50e-6;
+    device->transfer[0] = device->transfer[1] = (clv_pace){.seconds = 16e-6, .indices = 64e3};
+}
+
+// Work that the host finds ten times heavier than the last is likely so for the device too.
+double clv_cost_device_pace(const cleave_task *task, unsigned device) {
+    const clv_pace *pace = &task->steps->kernel->on[device].pace;
+    const bool rescale = pace->task != task->id && pace->host_then > 0 && task->host_indices > 0;
+    return per_unit(pace) * (rescale ? clv_cost_host_pace(task) / pace->host_then : 1);
+}
+
+static double compute_pace(const cleave_task *task, unsigned device) {
+    const cleave_runtime *rt = task->runtime;
+    const double slowdown = 1 + rt->rest_per_second;
+    if (device != CLEAVE_HOST) {
+        return clv_cost_device_pace(task, device) * slowdown;
+    }
+    const size_t blocks = task->uncut ? 1 : clv_divide_up(task->count, task->block);
+    return clv_cost_host_pace(task) * slowdown / (double)clv_min(rt->pool.size, blocks);
+}
+
+double clv_cost_on_all_devices(const cleave_task *task) {
+    double rate = 0;
+    CLV_EACH_DEVICE (device, task->runnable) {
+        const double pace = compute_pace(task, device);
+        rate += pace > 0 ? 1 / pace : 0;
+    }
+    return rate > 0 ? 1 / rate : 0;
+}
+
+static double seconds_per_byte(const cleave_buffer *buffer, unsigned device, bool download) {
+    const clv_device *at = &buffer->runtime->devices.at[device];
+    return at->info.unified_memory && !buffer->wrapped ? 0 : per_unit(&at->transfer[download]);
+}
+
+// To get `bytes` to `device`, from wherever they are.
+static double fetch_seconds(const cleave_buffer *buffer, unsigned device, cleave_range bytes) {
+    const size_t missing = clv_coherence_missing(buffer, device, bytes);
+    double seconds = device ? (double)missing * seconds_per_byte(buffer, device, false) : 0;
+    const size_t away = clv_min(missing, clv_coherence_missing(buffer, CLEAVE_HOST, bytes));
+    CLV_EACH_DEVICE (holder, away ? buffer->runtime->devices.usable & ~(1U << device) : 0) {
+        const size_t held = clv_length(bytes) - clv_coherence_missing(buffer, holder, bytes);
+        seconds += (double)clv_min(held, away) * seconds_per_byte(buffer, holder, true);
+    }
+    return seconds;
+}
+
+// Adds the transfers for whole buffers to `setup`, and returns those for each index of the slices.
+static double transfer_pace(const cleave_task *task, unsigned device, double *setup) {
+    const clv_ranges *open = &task->ledger.open;
+    const cleave_range indices = device ? clv_ranges_last(open) : clv_ranges_first(open);
+    double seconds = 0;
+    for (const clv_arg *arg = task->args; arg < task->args + task->arg_count; arg++) {
+        if (!arg->buffer || arg->reducer || arg->twin != arg - task->args) {
+            continue;
+        }
+        const cleave_range bytes = clv_extent_of(&arg->shape, task->count, indices);
+        const double in = clv_needs_bytes(arg) ? fetch_seconds(arg->buffer, device, bytes) : 0;
+        const double out =
+            device && clv_writes(&arg->shape)
+                ? (double)clv_length(bytes) * seconds_per_byte(arg->buffer, device, true)
+                : 0;
+        *(arg->shape.kind == CLEAVE_ARG_WHOLE ? setup : &seconds) += in + out;
+    }
+    return seconds / (double)clv_length(indices);
+}
+
+cleave_estimate cleave_offer_estimate(const cleave_offer *offer, unsigned device) {
+    const cleave_task *task = clv_task_of(offer);
+    cleave_runtime *rt = task->runtime;
+    const clv_device *at = &rt->devices.at[device];
+    const uint64_t now = clv_now_ns();
+    cleave_estimate estimate = {.setup = at->latency};
+    if (device == CLEAVE_HOST) {
+        estimate.busy = clv_seats_backlog(rt, now, task->uncut);
+    } else if (at->due_ns > now) {
+        estimate.busy = clv_seconds(at->due_ns - now);
+    }
+    const double compute = compute_pace(task, device);
+    const double transfer = transfer_pace(task, device, &estimate.setup);
+    if (compute > 0) {
+        // A device's transfers overlap its compute only from one piece to the next.
+        const bool overlaps = device && !task->uncut;
+        estimate.per_index =
+            overlaps ? fmax(compute, transfer) + fmin(compute, transfer) / 8 : compute + transfer;
+    }
+    return estimate;
+}
+
+double cleave_offer_cost(const cleave_offer *offer, unsigned device) {
+    const cleave_estimate estimate = cleave_offer_estimate(offer, device);
+    const double open = (double)cleave_offer_open(offer);
+    return estimate.per_index > 0 ? estimate.setup + open * estimate.per_index : -1;
+}

@@ -1,0 +1,343 @@
+#include "host/hand.h"
+
+#include "coherence.h"
+#include "cost.h"
+#include "host/run.h"
+#include "order.h"
+#include "schedulers/queue.h"
+#include <stdlib.h>
+#include <string.h>
+
+enum { HAND_SIZE = 64, FEWEST_CUTS = 4, MOST_CUTS = 16 };
+
+// In predicted seconds on one worker.
+#define SHORTEST_PIECE 1.5e-6 // less is not worth handing to another thread
+#define FULL_HAND 30e-6       // of small tasks: enough to make the trip to the lock negligible
+#define LONGEST_SHARE 1e-3    // of one task: the rest stays open to other devices and to takers
+
+typedef struct clv_piece {
+    cleave_task *task;
+    cleave_range indices;
+    float weight; // predicted seconds, or 1 if the kernel has not been timed
+    bool on_devices;
+} clv_piece;
+
+typedef struct clv_seat {
+    // How many pieces have been started, and above that the number in the hand. The holder raises
+    // the first, which also says that all earlier pieces succeeded; thieves lower the second.
+    alignas(CLV_CACHE_LINE) atomic_uint cursor;
+    _Atomic uint64_t due_ns;
+
+    bool taken;
+    bool seen;        // a thief has passed this hand over once
+    unsigned settled; // pieces that a thief has committed
+    uint64_t rested_at_ns;
+    clv_bench bench;
+    clv_piece hand[HAND_SIZE];
+} clv_seat;
+
+enum { SIZE_SHIFT = 16, STARTED_MASK = (1 << SIZE_SHIFT) - 1 };
+
+clv_seat *clv_seats_create(unsigned count) {
+    clv_seat *seats = clv_allocate_aligned(count * sizeof *seats);
+    for (unsigned i = 0; seats && i < count; i++) {
+        seats[i] = (clv_seat){.bench.number = i};
+    }
+    return seats;
+}
+
+void clv_seats_free(clv_seat *seats, unsigned count) {
+    for (unsigned i = 0; i < count; i++) {
+        clv_bench_clear(&seats[i].bench);
+    }
+    free(seats);
+}
+
+void clv_seats_trim(cleave_runtime *rt) {
+    for (clv_seat *seat = rt->pool.seats; seat < rt->pool.seats + rt->pool.size; seat++) {
+        if (!seat->taken) {
+            clv_bench_clear(&seat->bench);
+        }
+    }
+}
+
+bool clv_seats_can_share(cleave_runtime *rt) {
+    for (clv_seat *seat = rt->pool.seats; seat < rt->pool.seats + rt->pool.size; seat++) {
+        if (seat->taken && (atomic_load(&seat->cursor) >> SIZE_SHIFT) > seat->settled + 1) {
+            return true;
+        }
+    }
+    return false;
+}
+
+uint64_t clv_seats_rested_at(const cleave_runtime *rt) {
+    uint64_t first_ns = CLV_NEVER;
+    for (const clv_seat *seat = rt->pool.seats; seat < rt->pool.seats + rt->pool.size; seat++) {
+        if (!seat->taken && seat->rested_at_ns && seat->rested_at_ns < first_ns) {
+            first_ns = seat->rested_at_ns;
+        }
+    }
+    return first_ns;
+}
+
+double clv_seats_backlog(cleave_runtime *rt, uint64_t now_ns, bool first) {
+    double least = INFINITY;
+    double total = 0;
+    for (clv_seat *seat = rt->pool.seats; seat < rt->pool.seats + rt->pool.size; seat++) {
+        const uint64_t free_ns = seat->taken
+                                     ? atomic_load_explicit(&seat->due_ns, memory_order_relaxed)
+                                     : seat->rested_at_ns;
+        const double seconds = free_ns > now_ns ? clv_seconds(free_ns - now_ns) : 0;
+        least = fmin(least, seconds);
+        total += seconds;
+    }
+    return first ? least : total / rt->pool.size;
+}
+
+static clv_seat *find_seat(cleave_runtime *rt, unsigned preferred) {
+    const uint64_t now_ns = rt->rest_per_second > 0 ? clv_now_ns() : 0;
+    clv_seat *found = NULL;
+    for (unsigned i = 0; i < rt->pool.size && (!found || now_ns); i++) {
+        const unsigned number = preferred + i;
+        clv_seat *seat = &rt->pool.seats[number < rt->pool.size ? number : number - rt->pool.size];
+        if (seat->rested_at_ns && seat->rested_at_ns <= now_ns) {
+            seat->rested_at_ns = 0;
+        }
+        found = !found && !seat->taken && !seat->rested_at_ns ? seat : found;
+    }
+    return found;
+}
+
+// How many indices one worker takes, of the `limit` that the scheduler allows the host.
+static size_t worker_share(const cleave_task *task, size_t limit) {
+    const size_t open = task->ledger.open_count;
+    if (task->uncut || open <= task->block) {
+        return open;
+    }
+    const double pace = clv_cost_host_pace(task);
+    if (pace == 0) {
+        return task->block;
+    }
+    if ((double)open * pace < 3 * SHORTEST_PIECE) {
+        return clv_min(open, limit);
+    }
+    const double even =
+        (double)clv_min(limit, open + task->ledger.claimed) / task->runtime->pool.size;
+    const double seconds = fmin(fmax(even * pace, 2 * SHORTEST_PIECE), LONGEST_SHARE);
+    return (size_t)fmin(seconds / pace + 1, (double)clv_min(open, limit));
+}
+
+// Even a share that looks tiny is cut a few times, in case its cost has been misjudged.
+static unsigned add_share(clv_seat *seat, unsigned count, cleave_task *task, cleave_range indices) {
+    const double pace = clv_cost_host_pace(task);
+    size_t step = clv_length(indices);
+    if (!task->uncut && step > task->block) {
+        const double wanted = fmin(pace * (double)step / SHORTEST_PIECE, MOST_CUTS);
+        const size_t cuts = clv_min(clv_max((size_t)wanted, FEWEST_CUTS), HAND_SIZE - count);
+        step = clv_divide_up(step, cuts * task->block) * task->block;
+    }
+    const bool on_devices = task->runtime->loader.started && clv_task_is_on_devices(task);
+    for (size_t begin = indices.begin; begin < indices.end; begin += step) {
+        const cleave_range piece = {begin, clv_min(begin + step, indices.end)};
+        const double weight = pace > 0 ? pace * (double)clv_length(piece) : 1;
+        seat->hand[count++] = (clv_piece){task, piece, (float)weight, on_devices};
+    }
+    return count;
+}
+
+typedef struct clv_deal {
+    unsigned count;
+    double seconds; // predicted
+    bool turned_down;
+} clv_deal;
+
+// Also notes the work that it leaves, in place of what was noted before.
+static clv_deal deal_hand(cleave_runtime *rt, clv_seat *seat, const cleave_task *awaited) {
+    clv_deal deal = {0};
+    double left = 0;
+    size_t limit = 0;
+    for (cleave_task *task; rt->offered_to_host && (task = clv_pop(rt, CLEAVE_HOST, &limit));) {
+        const size_t share = worker_share(task, limit);
+        const double seconds = clv_cost_host_seconds(task, share);
+        deal.turned_down = awaited && !clv_leads_to(task, awaited);
+        if (deal.turned_down || (deal.count > 0 && deal.seconds + seconds > FULL_HAND)) {
+            left = INFINITY;
+            break;
+        }
+        if (deal.count == HAND_SIZE) {
+            left = CLV_ANY_WORK;
+            break;
+        }
+        deal.count = add_share(seat, deal.count, task, clv_task_claim(task, share, false));
+        deal.seconds += seconds;
+        if (task->ledger.open_count > 0) {
+            left = rt->offered_to_host > 1 ? INFINITY
+                                           : clv_cost_host_seconds(task, task->ledger.open_count);
+            break;
+        }
+    }
+    if (deal.count > 0 || deal.turned_down) {
+        const double shareable = deal.count > 1 ? fmin(deal.seconds / 2, 1) + CLV_ANY_WORK : 0;
+        rt->pool.unattended = clv_list_empty(&rt->chores) ? left + shareable : INFINITY;
+    }
+    return deal;
+}
+
+// The pieces from `*at` on that belong to one task, as one.
+static clv_piece next_run(const clv_seat *seat, unsigned *at, unsigned end) {
+    clv_piece run = seat->hand[(*at)++];
+    for (; *at < end && seat->hand[*at].task == run.task; ++*at) {
+        run.indices.end = seat->hand[*at].indices.end;
+        run.weight += seat->hand[*at].weight;
+    }
+    return run;
+}
+
+static double weight_of_pieces(const clv_seat *seat, unsigned begin, unsigned end) {
+    double weight = 0;
+    for (unsigned i = begin; i < end; i++) {
+        weight += seat->hand[i].weight;
+    }
+    return weight;
+}
+
+// `seconds_per_weight` is 0 if the time is not known.
+static void commit_pieces(clv_seat *seat, unsigned end, double seconds_per_weight) {
+    while (seat->settled < end) {
+        const clv_piece run = next_run(seat, &seat->settled, end);
+        if (seconds_per_weight > 0) {
+            clv_cost_learn_host(run.task, clv_length(run.indices), run.weight * seconds_per_weight);
+        }
+        if (run.task->has_opencl_code) {
+            clv_devices_reconsider(run.task, run.weight * seconds_per_weight);
+        }
+        clv_task_commit(run.task, clv_length(run.indices));
+    }
+}
+
+// The last first, since a task that comes back goes to the front of its queue.
+static void give_back_pieces(const clv_seat *seat, unsigned begin, unsigned end) {
+    while (end > begin) {
+        unsigned first = end - 1;
+        while (first > begin && seat->hand[first - 1].task == seat->hand[first].task) {
+            first--;
+        }
+        unsigned at = first;
+        const clv_piece run = next_run(seat, &at, end);
+        clv_task_give_back(run.task, run.indices);
+        end = first;
+    }
+}
+
+// Takes the back half of what is not yet started. A hand that is still there at a second look has
+// been misjudged, so then its size does not matter, and what it has finished is committed too.
+static bool relieve(clv_seat *seat) {
+    unsigned cursor = atomic_load_explicit(&seat->cursor, memory_order_acquire);
+    const bool overdue = seat->seen;
+    seat->seen = true;
+    if (overdue && (cursor & STARTED_MASK) > 0) {
+        commit_pieces(seat, (cursor & STARTED_MASK) - 1, 0);
+    }
+    for (;;) {
+        const unsigned started = cursor & STARTED_MASK;
+        const unsigned size = cursor >> SIZE_SHIFT;
+        const unsigned kept = (unsigned)clv_max((started + size) / 2, 1);
+        if (kept >= size || (!overdue && weight_of_pieces(seat, kept, size) < SHORTEST_PIECE)) {
+            return false;
+        }
+        if (atomic_compare_exchange_weak(&seat->cursor, &cursor, kept << SIZE_SHIFT | started)) {
+            give_back_pieces(seat, kept, size);
+            return true;
+        }
+    }
+}
+
+static void relieve_someone(cleave_runtime *rt, const clv_seat *own) {
+    const unsigned size = rt->pool.size;
+    for (unsigned i = 1; i < size; i++) {
+        clv_seat *seat = &rt->pool.seats[(own->bench.number + i) % size];
+        if (seat->taken && relieve(seat)) {
+            return;
+        }
+    }
+}
+
+typedef struct clv_play {
+    unsigned succeeded;
+    cleave_status failure; // of the piece after those
+    char *why;
+    double seconds;
+} clv_play;
+
+// Rest is owed for CPU time alone, and is never saved up.
+static uint64_t rest_after(const cleave_runtime *rt, uint64_t cpu_before_ns, uint64_t start_ns) {
+    const double spent_ns = (double)(clv_thread_cpu_ns() - cpu_before_ns);
+    return start_ns + (uint64_t)(spent_ns * (1 + rt->rest_per_second));
+}
+
+// Unlocked.
+static clv_play play_hand(cleave_runtime *rt, clv_seat *seat, double predicted,
+                          uint64_t *rested_at_ns) {
+    const uint64_t cpu_before_ns = rt->rest_per_second > 0 ? clv_thread_cpu_ns() : 0;
+    const uint64_t start_ns = clv_now_ns();
+    atomic_store_explicit(&seat->due_ns,
+                          start_ns + (predicted < 1e6 ? (uint64_t)(predicted * 1e9) : 0),
+                          memory_order_relaxed);
+    clv_play play = {0};
+    while (!clv_is_paused(rt) && !play.failure) {
+        const unsigned cursor = atomic_fetch_add_explicit(&seat->cursor, 1, memory_order_acq_rel);
+        if ((cursor & STARTED_MASK) >= cursor >> SIZE_SHIFT) {
+            break;
+        }
+        const clv_piece *piece = &seat->hand[play.succeeded];
+        play.failure = clv_is_stopped(piece->task)
+                           ? CLEAVE_CANCELLED
+                           : clv_host_run(&seat->bench, piece->task, piece->indices,
+                                          piece->on_devices, &play.why);
+        play.succeeded += !play.failure;
+    }
+    play.seconds = clv_seconds(clv_now_ns() - start_ns + 1);
+    *rested_at_ns = rt->rest_per_second > 0 ? rest_after(rt, cpu_before_ns, start_ns) : 0;
+    return play;
+}
+
+static void settle_hand(clv_seat *seat, clv_play play) {
+    const unsigned size = atomic_load_explicit(&seat->cursor, memory_order_relaxed) >> SIZE_SHIFT;
+    const double weight = play.failure ? 0 : weight_of_pieces(seat, 0, play.succeeded);
+    commit_pieces(seat, play.succeeded, weight > 0 ? play.seconds / weight : 0);
+    if (play.failure) {
+        clv_task_fail(seat->hand[play.succeeded].task, play.failure, play.why);
+    }
+    give_back_pieces(seat, play.succeeded, size);
+}
+
+clv_turn clv_host_take_turn(cleave_runtime *rt, unsigned preferred, const cleave_task *awaited) {
+    clv_seat *seat = clv_is_paused(rt) ? NULL : find_seat(rt, preferred);
+    if (!seat) {
+        return CLV_NO_WORK;
+    }
+    clv_deal deal = deal_hand(rt, seat, awaited);
+    if (deal.count == 0 && !deal.turned_down && rt->pool.busy > 0) {
+        relieve_someone(rt, seat);
+        deal = deal_hand(rt, seat, awaited);
+    }
+    if (deal.count == 0) {
+        return deal.turned_down ? CLV_OTHER_WORK : CLV_NO_WORK;
+    }
+    const uint64_t last_id = rt->last_id;
+    atomic_store_explicit(&seat->cursor, deal.count << SIZE_SHIFT, memory_order_relaxed);
+    seat->taken = true;
+    seat->seen = false;
+    seat->settled = 0;
+    rt->pool.busy++;
+    clv_unlock(rt);
+    uint64_t rested_at_ns = 0;
+    const clv_play play = play_hand(rt, seat, deal.seconds, &rested_at_ns);
+    clv_lock(rt);
+    seat->taken = false;
+    seat->rested_at_ns = rested_at_ns;
+    rt->pool.busy--;
+    settle_hand(seat, play);
+    const bool little = play.seconds < 2 * SHORTEST_PIECE && deal.count < HAND_SIZE;
+    return little && rt->last_id != last_id ? CLV_WORKED_LITTLE : CLV_WORKED;
+}

@@ -1,0 +1,35 @@
+// How the host's work is dealt out.
+//
+// A thread that computes sits in one of the pool's seats and is dealt a hand of pieces: a share of
+// one large task, or many small ones. It plays the hand without the lock. A thread with nothing to
+// do returns the back of another's hand to the ledgers, and deals itself in from there.
+#ifndef CLV_HAND_H
+#define CLV_HAND_H
+
+#include "task.h"
+
+typedef enum clv_turn {
+    CLV_NO_WORK,
+    CLV_OTHER_WORK, // the scheduler's choice has nothing to do with the awaited task
+    CLV_WORKED,
+    CLV_WORKED_LITTLE, // while more was being submitted: better let that pile up
+} clv_turn;
+
+// Takes a free seat, the `preferred` one if possible, and plays one hand, dropping the lock
+// meanwhile. With `awaited`, only if that brings it closer.
+clv_turn clv_host_take_turn(cleave_runtime *rt, unsigned preferred, const cleave_task *awaited);
+
+struct clv_seat *clv_seats_create(unsigned count);
+void clv_seats_free(struct clv_seat *seats, unsigned count);
+void clv_seats_trim(cleave_runtime *rt);
+
+// Whether some hand has pieces that are not started or not committed, besides the one being played.
+bool clv_seats_can_share(cleave_runtime *rt);
+
+// Under a cpu_limit, when the next free seat has rested enough; otherwise CLV_NEVER.
+uint64_t clv_seats_rested_at(const cleave_runtime *rt);
+
+// Predicted seconds until the hands are played: the first to be, or on average.
+double clv_seats_backlog(cleave_runtime *rt, uint64_t now_ns, bool first);
+
+#endif

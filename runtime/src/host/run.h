@@ -1,0 +1,21 @@
+// Running one piece on a host thread.
+#ifndef CLV_RUN_H
+#define CLV_RUN_H
+
+#include "task.h"
+
+// What a seat keeps from one piece to the next.
+typedef struct clv_bench {
+    unsigned number;
+    char *scratch;
+    size_t scratch_size;
+} clv_bench;
+
+void clv_bench_clear(clv_bench *bench);
+
+// Unlocked. `on_devices` says that some of the task's buffers have copies elsewhere. On a failure
+// `*why` is a new string, or null.
+cleave_status clv_host_run(clv_bench *bench, cleave_task *task, cleave_range indices,
+                           bool on_devices, char **why);
+
+#endif

@@ -1,0 +1,55 @@
+// The runtime's own copy of each kernel it has seen, with what it has learned about it.
+#ifndef CLV_KERNELS_H
+#define CLV_KERNELS_H
+
+#include "base/list.h"
+#include <cleave/kernel.h>
+
+// How fast a kernel ran lately on one device. Older pieces count for less and less.
+typedef struct clv_pace {
+    double seconds, indices;
+    double host_then; // the host's seconds per index at the time, to carry this over to other work
+    uint64_t task;    // that was measured
+} clv_pace;
+
+// A kernel on one OpenCL device.
+typedef struct clv_build {
+    void *program; // a cl_program, shared by all kernels of the same source and options
+    bool owns_program;
+    void *entry;           // a cl_kernel
+    size_t team;           // work-items in a group, for a portable kernel
+    unsigned arg_count;    // as the driver sees it
+    cleave_status refusal; // why there is no entry
+    char *why;
+    clv_pace pace;
+} clv_build;
+
+typedef struct clv_kernel {
+    struct clv_kernel *next_in_bucket;
+    cleave_host_fn *host;    // for this CPU
+    double host_pace;        // seconds per index on one worker; 0 until timed
+    double host_seconds;     // in all so far, to tell when OpenCL is worth opening
+    uint32_t built, refused; // devices
+    bool wanted_on_gpus, wanted_on_cpus;
+    cleave_kernel def;
+    clv_link link;
+    clv_build *on; // for each device, if there is OpenCL code
+} clv_kernel;
+
+enum { CLV_KERNEL_BUCKETS = 256 };
+
+typedef struct clv_kernels {
+    clv_link all;
+    clv_kernel *buckets[CLV_KERNEL_BUCKETS];
+} clv_kernels;
+
+// Finds or makes the copy of `def`. It goes by content, since the app may reuse the address. Null
+// when memory runs out.
+clv_kernel *clv_kernels_intern(clv_kernels *kernels, const cleave_kernel *def, cleave_isa isa);
+
+// Whether the two need the same OpenCL program.
+bool clv_kernels_share_program(const cleave_kernel *a, const cleave_kernel *b);
+
+void clv_kernels_free(clv_kernels *kernels);
+
+#endif

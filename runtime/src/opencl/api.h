@@ -1,0 +1,52 @@
+// The OpenCL functions that the runtime uses, found at run time so that nothing links to a driver.
+#ifndef CLV_OPENCL_API_H
+#define CLV_OPENCL_API_H
+
+#define CL_TARGET_OPENCL_VERSION 110
+#include <CL/cl.h>
+#include <stdbool.h>
+
+#define CLV_OPENCL_FUNCTIONS(X)                                                                    \
+    X(GetPlatformIDs)                                                                              \
+    X(GetPlatformInfo)                                                                             \
+    X(GetDeviceIDs)                                                                                \
+    X(GetDeviceInfo)                                                                               \
+    X(CreateContext)                                                                               \
+    X(ReleaseContext)                                                                              \
+    X(CreateCommandQueue)                                                                          \
+    X(ReleaseCommandQueue)                                                                         \
+    X(CreateBuffer)                                                                                \
+    X(ReleaseMemObject)                                                                            \
+    X(CreateProgramWithSource)                                                                     \
+    X(CreateProgramWithBinary)                                                                     \
+    X(BuildProgram)                                                                                \
+    X(GetProgramInfo)                                                                              \
+    X(GetProgramBuildInfo)                                                                         \
+    X(ReleaseProgram)                                                                              \
+    X(CreateKernel)                                                                                \
+    X(GetKernelInfo)                                                                               \
+    X(GetKernelWorkGroupInfo)                                                                      \
+    X(SetKernelArg)                                                                                \
+    X(ReleaseKernel)                                                                               \
+    X(EnqueueNDRangeKernel)                                                                        \
+    X(EnqueueReadBuffer)                                                                           \
+    X(EnqueueWriteBuffer)                                                                          \
+    X(Flush)                                                                                       \
+    X(WaitForEvents)                                                                               \
+    X(GetEventInfo)                                                                                \
+    X(GetEventProfilingInfo)                                                                       \
+    X(ReleaseEvent)
+
+typedef struct clv_opencl_api {
+#define CLV_FIELD(name) __typeof__(cl##name) *name; // NOLINT(bugprone-macro-parentheses)
+    CLV_OPENCL_FUNCTIONS(CLV_FIELD)
+#undef CLV_FIELD
+} clv_opencl_api;
+
+// Opens `library`, or the ICD loader if that is null. Otherwise says why not in `why`.
+bool clv_opencl_api_load(clv_opencl_api *api, const char *library, char *why, size_t capacity);
+
+// The name of an error code, such as "CL_OUT_OF_RESOURCES".
+const char *clv_opencl_error_name(cl_int code);
+
+#endif

@@ -1,0 +1,12 @@
+// Turning a kernel's OpenCL source into something a device can launch. All unlocked.
+#ifndef CLV_OPENCL_BUILD_H
+#define CLV_OPENCL_BUILD_H
+
+#include "opencl/device.h"
+
+// Fills in `build`, whose `program` may already be another kernel's. If the device cannot have the
+// kernel, sets `refusal` and `why`.
+void clv_opencl_build(clv_opencl *device, const cleave_kernel *def, clv_build *build);
+void clv_opencl_release_build(clv_opencl *device, clv_build *build);
+
+#endif

@@ -1,0 +1,166 @@
+// Finding OpenCL devices, and opening and closing them.
+#include "opencl/device.h"
+
+#include "cost.h"
+#include "errors.h"
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+// From OpenCL 1.2, whose names the headers hide since the runtime keeps to the calls of 1.1.
+enum { DEVICE_DOUBLE_FP_CONFIG = 0x1032, FP_CORRECTLY_ROUNDED_DIVIDE_SQRT = 1 << 7 };
+
+enum { TEXT_SIZE = 400 };
+
+// Leaves `value` as it is if the driver does not know.
+#define ASK(device, name, value)                                                                   \
+    (device)->api->GetDeviceInfo((device)->id, name, sizeof(value), &(value), NULL)
+
+static void describe_names(clv_opencl *device, cleave_device_info *info) {
+    char platform[TEXT_SIZE] = "";
+    char platform_version[TEXT_SIZE] = "";
+    char name[TEXT_SIZE] = "";
+    char version[TEXT_SIZE] = "";
+    char driver[TEXT_SIZE] = "";
+    device->api->GetPlatformInfo(device->platform, CL_PLATFORM_NAME, TEXT_SIZE, platform, NULL);
+    device->api->GetPlatformInfo(device->platform, CL_PLATFORM_VERSION, TEXT_SIZE, platform_version,
+                                 NULL);
+    ASK(device, CL_DEVICE_NAME, name);
+    ASK(device, CL_DEVICE_VERSION, version);
+    ASK(device, CL_DRIVER_VERSION, driver);
+    snprintf(info->name, sizeof info->name, "%.127s", name);
+    snprintf(info->driver, sizeof info->driver, "%.63s %.63s", platform, driver);
+    snprintf(device->identity, sizeof device->identity, "%s\n%s\n%s\n%s\n%s", platform,
+             platform_version, name, version, driver);
+    device->one_call_at_a_time = strcmp(platform, "Oclgrind") == 0;
+}
+
+static void describe_powers(clv_opencl *device, cleave_device_info *info) {
+    cl_device_type type = 0;
+    cl_uint units = 1;
+    cl_uint lanes = 4;
+    cl_ulong memory = 0;
+    cl_ulong local_memory = 0;
+    cl_ulong largest_buffer = 0;
+    cl_bool unified = CL_FALSE;
+    cl_device_fp_config floats = 0;
+    cl_device_fp_config doubles = 0;
+    ASK(device, CL_DEVICE_TYPE, type);
+    ASK(device, CL_DEVICE_MAX_COMPUTE_UNITS, units);
+    ASK(device, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT, lanes);
+    ASK(device, CL_DEVICE_GLOBAL_MEM_SIZE, memory);
+    ASK(device, CL_DEVICE_LOCAL_MEM_SIZE, local_memory);
+    ASK(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE, largest_buffer);
+    ASK(device, CL_DEVICE_MAX_WORK_GROUP_SIZE, info->max_work_group);
+    ASK(device, CL_DEVICE_HOST_UNIFIED_MEMORY, unified);
+    ASK(device, CL_DEVICE_SINGLE_FP_CONFIG, floats);
+    ASK(device, DEVICE_DOUBLE_FP_CONFIG, doubles);
+
+    const bool is_cpu = (type & CL_DEVICE_TYPE_CPU) && !(type & CL_DEVICE_TYPE_GPU);
+    info->kind = is_cpu ? CLEAVE_DEVICE_OPENCL_CPU : CLEAVE_DEVICE_OPENCL_GPU;
+    info->units = units ? units : 1;
+    info->memory = memory;
+    info->local_memory = local_memory;
+    info->fp64 = doubles != 0;
+    info->unified_memory = unified;
+
+    const cl_device_fp_config ieee =
+        CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST | FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
+    device->exact = (floats & ieee) == ieee;
+    device->lanes = !is_cpu ? 1 : lanes >= 16 ? 16 : lanes >= 8 ? 8 : 4;
+    device->largest_buffer = largest_buffer < SIZE_MAX ? (size_t)largest_buffer : SIZE_MAX;
+    device->budget = memory / 4 * 3;
+}
+
+static bool add_device(cleave_runtime *rt, const clv_opencl_api *api, unsigned number,
+                       cl_platform_id platform, cl_device_id id) {
+    clv_device *listed = &rt->devices.at[number];
+    clv_opencl *device = calloc(1, sizeof *device);
+    if (!device) {
+        return false;
+    }
+    device->runtime = rt;
+    device->api = api;
+    device->info = &listed->info;
+    device->number = number;
+    device->platform = platform;
+    device->id = id;
+    pthread_mutex_init(&device->gate, NULL);
+    clv_list_init(&device->replicas);
+    describe_names(device, &listed->info);
+    describe_powers(device, &listed->info);
+    listed->info.chosen = rt->devices.chosen >> number & 1;
+    listed->opencl = device;
+    clv_cost_assume(listed);
+    clv_log(&rt->desc, CLEAVE_LOG_INFO, "%s: found %s (%s)", listed->info.id, listed->info.name,
+            listed->info.driver);
+    return true;
+}
+
+// Always with room for the answer: one Adreno driver crashes when only asked for the number.
+unsigned clv_opencl_discover(cleave_runtime *rt, const clv_opencl_api *api) {
+    cl_platform_id platforms[CLEAVE_MAX_DEVICES];
+    cl_uint platform_count = 0;
+    unsigned count = 1;
+    if (api->GetPlatformIDs(CLEAVE_MAX_DEVICES, platforms, &platform_count)) {
+        return count;
+    }
+    for (cl_uint p = 0; p < platform_count && p < CLEAVE_MAX_DEVICES; p++) {
+        cl_device_id ids[CLEAVE_MAX_DEVICES];
+        cl_uint id_count = 0;
+        if (api->GetDeviceIDs(platforms[p], CL_DEVICE_TYPE_ALL, CLEAVE_MAX_DEVICES, ids,
+                              &id_count)) {
+            continue;
+        }
+        for (cl_uint i = 0; i < id_count && count < CLEAVE_MAX_DEVICES; i++) {
+            if (!add_device(rt, api, count, platforms[p], ids[i])) {
+                return count;
+            }
+            count++;
+        }
+    }
+    return count;
+}
+
+cl_int clv_opencl_open(clv_opencl *device) {
+    const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
+                                                (cl_context_properties)device->platform, 0};
+    cl_int error = CL_SUCCESS;
+    if (!device->context) {
+        device->context =
+            CLV_CREATE(device, Context, properties, 1, &device->id, NULL, NULL, &error);
+    }
+    if (!error && !device->transfer) {
+        device->transfer = CLV_CREATE(device, CommandQueue, device->context, device->id, 0, &error);
+    }
+    if (!error && !device->compute) {
+        device->compute = CLV_CREATE(device, CommandQueue, device->context, device->id,
+                                     CL_QUEUE_PROFILING_ENABLE, &error);
+    }
+    return error;
+}
+
+void clv_opencl_free(clv_opencl *device) {
+    if (device->compute) {
+        CLV_CALL(device, ReleaseCommandQueue, device->compute);
+    }
+    if (device->transfer) {
+        CLV_CALL(device, ReleaseCommandQueue, device->transfer);
+    }
+    if (device->context) {
+        CLV_CALL(device, ReleaseContext, device->context);
+    }
+    pthread_mutex_destroy(&device->gate);
+    free(device);
+}
+
+// Not clFinish, which has been seen to return early.
+cl_int clv_opencl_await(clv_opencl *device, cl_event event) {
+    cl_int state = CL_COMPLETE;
+    cl_int error = CLV_CALL(device, WaitForEvents, 1, &event);
+    if (!error) {
+        error = CLV_CALL(device, GetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS,
+                         sizeof state, &state, NULL);
+    }
+    return error || state >= 0 ? error : state;
+}

@@ -1,0 +1,228 @@
+// Putting a bound piece's kernels into the device's queue, and waiting for them.
+#include "opencl/flight.h"
+
+#include "check.h"
+#include "configure.h"
+#include "errors.h"
+#include <stdio.h>
+
+// Work-groups for each compute unit: enough to even out spans of unequal cost.
+enum { GROUPS_PER_UNIT = 32 };
+
+clv_fault clv_fault_from(const clv_flight *flight, const clv_opencl *device, const char *doing,
+                         cl_int error) {
+    clv_fault fault = {CLV_DEVICE_FAULT, CLEAVE_DEVICE_LOST, NULL};
+    switch (error) {
+    case CL_SUCCESS:
+        return (clv_fault){0};
+    case CL_MEM_OBJECT_ALLOCATION_FAILURE:
+    case CL_OUT_OF_RESOURCES:
+    case CL_OUT_OF_HOST_MEMORY:
+    case CL_INVALID_BUFFER_SIZE:
+        fault = (clv_fault){CLV_DEVICE_FULL, CLEAVE_NO_MEMORY, NULL};
+        break;
+    case CL_INVALID_VALUE:
+    case CL_INVALID_MEM_OBJECT:
+    case CL_INVALID_SAMPLER:
+    case CL_INVALID_ARG_VALUE:
+    case CL_INVALID_ARG_SIZE:
+    case CL_INVALID_KERNEL_ARGS:
+    case CL_INVALID_WORK_GROUP_SIZE:
+    case CL_INVALID_WORK_ITEM_SIZE:
+    case CL_INVALID_GLOBAL_OFFSET:
+    case CL_INVALID_GLOBAL_WORK_SIZE:
+        fault = (clv_fault){CLV_MISFIT, CLEAVE_INVALID, NULL};
+        break;
+    default:
+        break;
+    }
+    fault.why = clv_format("%s on %s: %s failed with %s", clv_task_name(flight->task),
+                           device->info->id, doing, clv_opencl_error_name(error));
+    return fault;
+}
+
+// One kernel of a flight, on its way into the queue.
+typedef struct clv_launching {
+    clv_flight *flight;
+    clv_opencl *device;
+    const clv_step *step;
+    const clv_build *build;
+    clv_settings settings;
+    cl_uint slot;  // the next of the driver's arguments
+    size_t groups; // of a portable kernel
+} clv_launching;
+
+static cl_int pass(clv_launching *at, size_t size, const void *value) {
+    return CLV_CALL(at->device, SetKernelArg, at->build->entry, at->slot++, size, value);
+}
+
+// See CLEAVE_ENTER in <cleave/portable/opencl.h>.
+static cl_uint4 layout_of(const clv_arg *arg, const clv_binding *binding, size_t scratch_stride) {
+    const clv_shape *shape = &arg->shape;
+    const cl_uint per_row = shape->indices_per_row << 1 | shape->wraps;
+    if (arg->reducer) {
+        const size_t offset = binding->size - clv_length(binding->window.parts[0]);
+        return (cl_uint4){{(cl_uint)offset, (cl_uint)shape->length, 0, per_row}};
+    }
+    if (!arg->buffer) {
+        return (cl_uint4){{0, (cl_uint)scratch_stride, 0, per_row}};
+    }
+    if (binding->replica) {
+        return (cl_uint4){{(cl_uint)shape->offset, (cl_uint)shape->stride, 0, per_row}};
+    }
+    return (cl_uint4){{0, (cl_uint)shape->stride, (cl_uint)binding->window.first_row, per_row}};
+}
+
+static cl_int pass_arg(clv_launching *at, unsigned position) {
+    const clv_arg *arg = &at->step->args[position];
+    clv_binding *binding = &at->flight->bindings[arg->twin];
+    size_t scratch = at->settings.launch.sizes[position];
+    if (arg->shape.kind == CLEAVE_ARG_VALUE) {
+        return pass(at, arg->shape.length, at->settings.values[position]);
+    }
+    if (arg->shape.kind == CLEAVE_ARG_LOCAL) {
+        return pass(at, clv_max(scratch, 1), NULL);
+    }
+    cl_int error = CL_SUCCESS;
+    if (arg->shape.kind == CLEAVE_ARG_SCRATCH && scratch > 0) {
+        if (scratch > UINT32_MAX / 2 || scratch > SIZE_MAX / 2 / at->groups) {
+            return CL_INVALID_BUFFER_SIZE;
+        }
+        scratch = clv_divide_up(scratch, CLV_BUFFER_ALIGNMENT) * CLV_BUFFER_ALIGNMENT;
+        binding->size = scratch * at->groups;
+        binding->memory = clv_opencl_allocate(at->device, binding->size, &error);
+    }
+    error = error ? error : pass(at, sizeof(cl_mem), binding->memory ? &binding->memory : NULL);
+    if (error || !at->step->kernel->def.portable) {
+        return error;
+    }
+    const cl_uint4 layout = layout_of(arg, binding, scratch);
+    return pass(at, sizeof layout, &layout);
+}
+
+// Each work-group gets a span of the piece, which for a reduction is one block.
+static cl_int shape_portable(clv_launching *at, cleave_work *work) {
+    const cleave_task *task = at->flight->task;
+    const cleave_range indices = at->flight->indices;
+    const size_t wanted = task->uncut ? 1 : (size_t)at->device->info->units * GROUPS_PER_UNIT;
+    const size_t even = clv_divide_up(clv_divide_up(clv_length(indices), wanted), task->grain);
+    const size_t span = clv_min(task->reduces ? task->block : even * task->grain, task->count);
+    at->groups = clv_divide_up(clv_length(indices), span);
+    *work = (cleave_work){1, {at->groups * at->build->team}, {at->build->team}};
+    const cl_int4 cut = {
+        {(cl_int)indices.begin, (cl_int)indices.end, (cl_int)task->count, (cl_int)span}};
+    return pass(at, sizeof cut, &cut);
+}
+
+static void shape_plain(const clv_flight *flight, cleave_work *work, size_t offset[3]) {
+    work->dimensions = work->dimensions ? work->dimensions : 1;
+    const unsigned last = work->dimensions - 1;
+    for (unsigned d = 0; d < last; d++) {
+        work->global[d] = clv_max(work->global[d], 1);
+    }
+    if (!flight->task->uncut || !work->global[last]) {
+        work->global[last] = clv_length(flight->indices);
+        offset[last] = flight->indices.begin;
+    }
+}
+
+static clv_fault check_plain(const clv_launching *at) {
+    const cleave_task *task = at->flight->task;
+    const cleave_kernel *def = &at->step->kernel->def;
+    const cleave_work *work = &at->settings.launch.work;
+    const char *fault = def->configure ? clv_fault_in_work(work, task->count, task->uncut) : NULL;
+    if (fault) {
+        return (clv_fault){CLV_TASK_FAULT, CLEAVE_INVALID,
+                           clv_format("%s: after configure, %s", def->name, fault)};
+    }
+    if (at->build->arg_count != at->step->arg_count) {
+        return (clv_fault){CLV_MISFIT, CLEAVE_INVALID,
+                           clv_format("%s: args: the kernel takes %u, but is given %u", def->name,
+                                      at->build->arg_count, at->step->arg_count)};
+    }
+    return (clv_fault){0};
+}
+
+static clv_fault launch_step(clv_launching *at) {
+    clv_flight *flight = at->flight;
+    clv_opencl *device = at->device;
+    const bool portable = at->step->kernel->def.portable != NULL;
+    clv_fault fault = {.blame = CLV_TASK_FAULT};
+    fault.status = clv_configure(flight->task, at->step, device->number, flight->indices,
+                                 &at->settings, &fault.why);
+    if (fault.status || (!portable && (fault = check_plain(at)).blame)) {
+        return fault;
+    }
+    cleave_work *work = &at->settings.launch.work;
+    size_t offset[3] = {0};
+    cl_int error = portable ? shape_portable(at, work) : CL_SUCCESS;
+    if (!portable) {
+        shape_plain(flight, work, offset);
+    }
+    for (unsigned i = 0; i < at->step->arg_count && !error; i++) {
+        if ((error = pass_arg(at, i))) {
+            char doing[96];
+            snprintf(doing, sizeof doing, "passing args[%u] of %.60s", i,
+                     at->step->kernel->def.name);
+            return clv_fault_from(flight, device, doing, error);
+        }
+    }
+    cl_event done = NULL;
+    error = error ? error
+                  : CLV_CALL(device, EnqueueNDRangeKernel, device->compute, at->build->entry,
+                             work->dimensions, offset, work->global,
+                             work->local[0] ? work->local : NULL, 0, NULL, &done);
+    if (!error && flight->last) {
+        CLV_CALL(device, ReleaseEvent, flight->last);
+    }
+    if (!error) {
+        *(flight->first ? &flight->last : &flight->first) = done;
+    }
+    return clv_fault_from(flight, device, "the launch", error);
+}
+
+clv_fault clv_flight_launch(clv_flight *flight, clv_opencl *device) {
+    const cleave_task *task = flight->task;
+    clv_fault fault = {0};
+    clv_launching at;
+    at.flight = flight;
+    at.device = device;
+    flight->launched_ns = clv_now_ns();
+    for (at.step = task->steps; at.step < task->steps + task->step_count && !fault.blame;
+         at.step++) {
+        at.build = &at.step->kernel->on[device->number];
+        at.slot = 0;
+        at.groups = 1;
+        fault = launch_step(&at);
+    }
+    if (!fault.blame) {
+        fault =
+            clv_fault_from(flight, device, "the launch", CLV_CALL(device, Flush, device->compute));
+    }
+    if (fault.blame && flight->first) {
+        // The kernels that did get in are still using the buffers.
+        clv_opencl_await(device, flight->last ? flight->last : flight->first);
+    }
+    return fault;
+}
+
+clv_fault clv_flight_await(clv_flight *flight, clv_opencl *device) {
+    cl_event last = flight->last ? flight->last : flight->first;
+    cl_int error = clv_opencl_await(device, last);
+    if (!error && flight->last) {
+        error = clv_opencl_await(device, flight->first);
+    }
+    if (error) {
+        clv_fault fault = clv_fault_from(flight, device, "running it", error);
+        return (clv_fault){CLV_DEVICE_FAULT, CLEAVE_DEVICE_LOST, fault.why};
+    }
+    // Some drivers report nonsense here. The caller then goes by the host's clock.
+    cl_ulong start_ns = 0;
+    cl_ulong end_ns = 0;
+    const bool timed = !CLV_CALL(device, GetEventProfilingInfo, flight->first,
+                                 CL_PROFILING_COMMAND_START, sizeof start_ns, &start_ns, NULL) &&
+                       !CLV_CALL(device, GetEventProfilingInfo, last, CL_PROFILING_COMMAND_END,
+                                 sizeof end_ns, &end_ns, NULL);
+    flight->measured = timed && end_ns > start_ns + 1 ? clv_seconds(end_ns - start_ns) : 0;
+    return (clv_fault){0};
+}

@@ -1,0 +1,200 @@
+#include "opencl/memory.h"
+
+#include "cost.h"
+#include <stdlib.h>
+
+clv_replica *clv_replica_on(const cleave_buffer *buffer, unsigned device) {
+    clv_replica *replica = buffer->replicas;
+    while (replica && replica->device->number != device) {
+        replica = replica->next;
+    }
+    return replica;
+}
+
+static void take_off_device(clv_replica *replica) {
+    clv_list_remove(&replica->link);
+    replica->device->used -= replica->buffer->size;
+}
+
+void clv_replicas_detach(cleave_buffer *buffer) {
+    for (clv_replica *replica = buffer->replicas; replica; replica = replica->next) {
+        take_off_device(replica);
+    }
+}
+
+void clv_replicas_free(clv_replica *replicas) {
+    while (replicas) {
+        clv_replica *replica = replicas;
+        replicas = replica->next;
+        CLV_CALL(replica->device, ReleaseMemObject, replica->memory);
+        clv_ranges_clear(&replica->current);
+        free(replica);
+    }
+}
+
+// With the lock held, which it drops meanwhile. Nothing is lost: if the bytes cannot be brought
+// home, the replica stays.
+static bool evict_replica(clv_replica *replica) {
+    cleave_buffer *buffer = replica->buffer;
+    cleave_runtime *rt = buffer->runtime;
+    buffer->references++;
+    clv_unlock(rt);
+    pthread_mutex_lock(&buffer->moving);
+    const bool drained = clv_coherence_drain(replica) == CLEAVE_OK;
+    if (drained) {
+        clv_lock(rt);
+        clv_replica **slot = &buffer->replicas;
+        while (*slot != replica) {
+            slot = &(*slot)->next;
+        }
+        *slot = replica->next;
+        replica->next = NULL;
+        take_off_device(replica);
+        clv_unlock(rt);
+        clv_replicas_free(replica);
+    }
+    pthread_mutex_unlock(&buffer->moving);
+    clv_lock(rt);
+    clv_buffer_unreference(buffer);
+    return drained;
+}
+
+static clv_replica *longest_unused(clv_opencl *device) {
+    CLV_EACH_LINK (link, &device->replicas) {
+        clv_replica *replica = CLV_OWNER(link, clv_replica, link);
+        if (replica->pins == 0) {
+            return replica;
+        }
+    }
+    return NULL;
+}
+
+bool clv_opencl_evict(clv_opencl *device, uint64_t most) {
+    bool evicted = false;
+    clv_lock(device->runtime);
+    for (clv_replica *victim;
+         device->used > most && (victim = longest_unused(device)) && evict_replica(victim);) {
+        evicted = true;
+    }
+    clv_unlock(device->runtime);
+    return evicted;
+}
+
+static cl_mem create_memory(clv_opencl *device, size_t size, void *host, cl_int *error) {
+    if (size > device->largest_buffer) {
+        *error = CL_INVALID_BUFFER_SIZE;
+        return NULL;
+    }
+    clv_opencl_evict(device, size < device->budget ? device->budget - size : 0);
+    const cl_mem_flags flags = CL_MEM_READ_WRITE | (host ? CL_MEM_USE_HOST_PTR : 0);
+    cl_mem memory = CLV_CREATE(device, Buffer, device->context, flags, size, host, error);
+    if (memory) {
+        clv_lock(device->runtime);
+        device->used += size;
+        clv_unlock(device->runtime);
+    }
+    return memory;
+}
+
+cl_mem clv_opencl_allocate(clv_opencl *device, size_t size, cl_int *error) {
+    return create_memory(device, size, NULL, error);
+}
+
+void clv_opencl_deallocate(clv_opencl *device, cl_mem memory, size_t size) {
+    CLV_CALL(device, ReleaseMemObject, memory);
+    clv_lock(device->runtime);
+    device->used -= size;
+    clv_unlock(device->runtime);
+}
+
+// A zero-copy replica is given the buffer's own memory. Its transfers are made all the same, from
+// and to that memory: the specification allows that, a driver that shares it skips them, and one
+// that copies after all needs them.
+static clv_replica *create_replica(clv_opencl *device, cleave_buffer *buffer, cl_int *error) {
+    clv_replica *replica = calloc(1, sizeof *replica);
+    if (!replica) {
+        *error = CL_OUT_OF_HOST_MEMORY;
+        return NULL;
+    }
+    replica->buffer = buffer;
+    replica->device = device;
+    replica->zero_copy = device->info->unified_memory && !buffer->wrapped;
+    replica->memory =
+        create_memory(device, buffer->size, replica->zero_copy ? buffer->memory : NULL, error);
+    if (!replica->memory) {
+        free(replica);
+        return NULL;
+    }
+    return replica;
+}
+
+clv_replica *clv_replica_pin(clv_opencl *device, cleave_buffer *buffer, cl_int *error) {
+    cleave_runtime *rt = device->runtime;
+    clv_lock(rt);
+    clv_replica *replica = clv_replica_on(buffer, device->number);
+    if (replica) {
+        clv_list_remove(&replica->link);
+    } else {
+        clv_unlock(rt);
+        if (!(replica = create_replica(device, buffer, error))) {
+            return NULL;
+        }
+        clv_lock(rt);
+        replica->next = buffer->replicas;
+        buffer->replicas = replica;
+    }
+    clv_list_append(&device->replicas, &replica->link);
+    replica->pins++;
+    clv_unlock(rt);
+    return replica;
+}
+
+cl_int clv_opencl_transfer(clv_opencl *device, clv_transfer transfer) {
+    cleave_runtime *rt = device->runtime;
+    const size_t size = clv_length(transfer.bytes);
+    const uint64_t start_ns = clv_now_ns();
+    cl_event done = NULL;
+    // A blocking write may return before the device has the bytes, so both wait for an event.
+    cl_int error = transfer.download
+                       ? CLV_CALL(device, EnqueueReadBuffer, device->transfer, transfer.memory,
+                                  CL_TRUE, transfer.offset, size, transfer.host, 0, NULL, &done)
+                       : CLV_CALL(device, EnqueueWriteBuffer, device->transfer, transfer.memory,
+                                  CL_TRUE, transfer.offset, size, transfer.host, 0, NULL, &done);
+    if (error) {
+        return error;
+    }
+    error = clv_opencl_await(device, done);
+    CLV_CALL(device, ReleaseEvent, done);
+    if (error || transfer.zero_copy) {
+        return error;
+    }
+    const uint64_t end_ns = clv_now_ns();
+    clv_lock(rt);
+    clv_cost_learn_transfer(&rt->devices.at[device->number], transfer.download, size,
+                            clv_seconds(end_ns - start_ns));
+    clv_unlock(rt);
+    clv_observe(rt, &(cleave_event){
+                        .kind = transfer.download ? CLEAVE_EVENT_DOWNLOAD : CLEAVE_EVENT_UPLOAD,
+                        .device = device->number,
+                        .range = transfer.bytes,
+                        .start_ns = start_ns,
+                        .end_ns = end_ns,
+                    });
+    return CL_SUCCESS;
+}
+
+static cl_int move_replica_bytes(clv_replica *replica, cleave_range bytes, bool download) {
+    return clv_opencl_transfer(replica->device,
+                               (clv_transfer){download, replica->memory, bytes.begin,
+                                              replica->buffer->memory + bytes.begin, bytes,
+                                              replica->zero_copy});
+}
+
+cl_int clv_replica_download(clv_replica *replica, cleave_range bytes) {
+    return move_replica_bytes(replica, bytes, true);
+}
+
+bool clv_replica_upload(clv_replica *replica, cleave_range bytes) {
+    return (replica->device->upload_error = move_replica_bytes(replica, bytes, false)) ==
+           CL_SUCCESS;
+}

@@ -1,0 +1,13 @@
+// First come, first served: a device takes the oldest task that it can run.
+#include "schedulers/queue.h"
+
+static void fcfs_push(void *queue, cleave_offer *offer) {
+    cleave_queue_add(queue, offer, 0);
+}
+
+static cleave_offer *fcfs_pop(void *queue, unsigned device, size_t *indices) {
+    (void)indices;
+    return cleave_queue_first(queue, device);
+}
+
+const cleave_scheduler clv_fcfs = {"fcfs", sizeof(cleave_queue), fcfs_push, fcfs_pop};

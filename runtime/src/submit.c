@@ -1,0 +1,267 @@
+#include "submit.h"
+
+#include "check.h"
+#include "errors.h"
+#include "order.h"
+#include "wait.h"
+#include <stdlib.h>
+#include <string.h>
+
+enum { SIZE_STEP = 64 };
+
+// Reuse would hide a stale handle from the sanitizer.
+#ifdef __SANITIZE_ADDRESS__
+#define MOST_SPARE_BYTES 0
+#else
+#define MOST_SPARE_BYTES ((size_t)64 << 20)
+#endif
+
+static size_t fixed_size(unsigned steps, unsigned args) {
+    return clv_pad_value(sizeof(cleave_task) + steps * sizeof(clv_step) + args * sizeof(clv_arg));
+}
+
+cleave_task *clv_task_allocate(cleave_runtime *rt, unsigned steps, unsigned args, size_t bytes) {
+    const size_t size_class = clv_divide_up(fixed_size(steps, args) + bytes, SIZE_STEP);
+    const bool is_kept = size_class < CLV_TASK_SIZE_CLASSES;
+    cleave_task *task = is_kept ? rt->spare[size_class] : NULL;
+    if (task) {
+        rt->spare[size_class] = task->next;
+        rt->spare_bytes -= size_class * SIZE_STEP;
+    } else if (!(task = malloc(size_class * SIZE_STEP))) {
+        return NULL;
+    }
+    *task = (cleave_task){
+        .runtime = rt,
+        .id = ++rt->last_id,
+        .size_class = is_kept ? (uint8_t)size_class : 0,
+        .step_count = (uint16_t)steps,
+        .arg_count = (uint16_t)args,
+        .successors = &task->first_successor,
+        .successor_capacity = 1,
+        .args = (clv_arg *)(task->steps + steps),
+    };
+    clv_list_append(&rt->tasks, &task->link);
+    return task;
+}
+
+void clv_task_free(cleave_task *task) {
+    cleave_runtime *rt = task->runtime;
+    clv_list_remove(&task->link);
+    clv_ranges_clear(&task->ledger.open);
+    if (task->ledger.loans) {
+        clv_ranges_clear(&task->ledger.loans->lent);
+        clv_ranges_clear(&task->ledger.loans->to_fetch);
+        clv_ranges_clear(&task->ledger.loans->fetching);
+        free(task->ledger.loans);
+    }
+    if (task->successors != &task->first_successor) {
+        free(task->successors);
+    }
+    if (task->error) {
+        free(task->error);
+    }
+    const size_t size = (size_t)task->size_class * SIZE_STEP;
+    if (size == 0 || rt->spare_bytes + size > MOST_SPARE_BYTES) {
+        free(task);
+        return;
+    }
+    task->next = rt->spare[task->size_class];
+    rt->spare[task->size_class] = task;
+    rt->spare_bytes += size;
+}
+
+cleave_task *clv_tasks_take_spares(cleave_runtime *rt) {
+    cleave_task *all = NULL;
+    for (size_t size_class = 0; size_class < CLV_TASK_SIZE_CLASSES; size_class++) {
+        cleave_task **end = &rt->spare[size_class];
+        while (*end) {
+            end = &(*end)->next;
+        }
+        *end = all;
+        all = rt->spare[size_class];
+        rt->spare[size_class] = NULL;
+    }
+    rt->spare_bytes = 0;
+    return all;
+}
+
+void clv_tasks_free_spares(cleave_task *spares) {
+    while (spares) {
+        cleave_task *next = spares->next;
+        free(spares);
+        spares = next;
+    }
+}
+
+void clv_tasks_free_all(cleave_runtime *rt) {
+    CLV_EACH_LINK (link, &rt->tasks) {
+        clv_task_free(CLV_OWNER(link, cleave_task, link));
+    }
+    clv_tasks_free_spares(clv_tasks_take_spares(rt));
+}
+
+// Copies `size` bytes to `*tail`, moves that past them and returns the copy.
+static void *keep_bytes(char **tail, const void *bytes, size_t size) {
+    void *copy = memcpy(*tail, bytes, size);
+    *tail += clv_pad_value(size);
+    return copy;
+}
+
+// `step` is the first argument of the kernel that `arg` belongs to.
+static void find_twin(const cleave_task *task, const clv_arg *step, clv_arg *arg) {
+    for (const clv_arg *other = arg; other-- > task->args;) {
+        if (other->buffer == arg->buffer && clv_same_rows(&other->shape, &arg->shape)) {
+            arg->twin = other->twin;
+            arg->fed |= other < step && clv_writes(&other->shape);
+        }
+    }
+}
+
+static void copy_arg(cleave_task *task, const clv_step *step, clv_arg *arg, const cleave_arg *given,
+                     char **tail) {
+    arg->shape = clv_shape_of(given);
+    arg->buffer = given->kind >= CLEAVE_ARG_WHOLE ? given->buffer : NULL;
+    arg->data = NULL;
+    arg->reducer = NULL;
+    arg->twin = (uint16_t)(arg - task->args);
+    arg->fed = false;
+    if (given->kind == CLEAVE_ARG_VALUE) {
+        arg->data = keep_bytes(tail, given->as.bytes.data, given->as.bytes.size);
+    } else if (given->kind == CLEAVE_ARG_REDUCTION) {
+        cleave_reducer *reducer = keep_bytes(tail, given->as.reducer, sizeof *reducer);
+        reducer->identity = keep_bytes(tail, reducer->identity, reducer->size);
+        arg->reducer = reducer;
+        if (task->borrowed) {
+            arg->shape.length /= clv_divide_up(clv_length(task->part), task->block);
+        }
+    } else if (arg->buffer) {
+        find_twin(task, step->args, arg);
+    }
+}
+
+static bool copy_steps(cleave_task *task, const cleave_task_desc *desc) {
+    cleave_runtime *rt = task->runtime;
+    char *tail = (char *)task + fixed_size(task->step_count, task->arg_count);
+    clv_arg *arg = task->args;
+    for (unsigned position = 0; position < task->step_count; position++) {
+        const clv_step_view given = clv_step_at(desc, position);
+        clv_step *step = &task->steps[position];
+        *step = (clv_step){
+            .kernel = clv_kernels_intern(&rt->kernels, given.kernel, rt->isa),
+            .work =
+                clv_has_work(given.work) ? keep_bytes(&tail, given.work, sizeof *given.work) : NULL,
+            .args = arg,
+            .arg_count = clv_count_args(given.args),
+        };
+        if (!step->kernel) {
+            return false;
+        }
+        for (unsigned i = 0; i < step->arg_count; i++) {
+            copy_arg(task, step, arg++, &given.args[i], &tail);
+        }
+    }
+    return true;
+}
+
+static void copy_plan(cleave_task *task, const cleave_task_desc *desc, const clv_plan *plan) {
+    task->priority = (int8_t)desc->priority;
+    task->reproducible = desc->reproducible;
+    task->finish = desc->finish;
+    task->user = desc->user;
+    task->uncut = plan->uncut;
+    task->reduces = plan->reduces;
+    task->borrowed = plan->borrowed;
+    task->exact = plan->exact;
+    task->portable = plan->portable;
+    task->has_host_code = plan->has_host_code;
+    task->has_opencl_code = plan->has_opencl_code;
+    task->count = plan->count;
+    task->grain = plan->grain;
+    task->block = plan->block;
+    task->part = plan->part;
+    task->ledger.open_count = clv_length(plan->part);
+    task->ledger.open.only = plan->part;
+    task->ledger.open.count = task->ledger.open_count > 0;
+}
+
+static cleave_status accept_task(cleave_runtime *rt, const cleave_task_desc *desc,
+                                 const clv_plan *plan, cleave_task **handle) {
+    if (rt->destroying) {
+        return CLEAVE_CANCELLED;
+    }
+    cleave_task *task =
+        clv_task_allocate(rt, desc->then_count + 1, plan->arg_count, plan->copied_bytes);
+    if (!task) {
+        return CLEAVE_NO_MEMORY;
+    }
+    copy_plan(task, desc, plan);
+    if (!copy_steps(task, desc) || !clv_order_link(task)) {
+        clv_task_free(task);
+        return CLEAVE_NO_MEMORY;
+    }
+    clv_order_enter(task);
+    rt->unreported++;
+    task->has_handle = handle != NULL;
+    task->references = 2U + task->has_handle;
+    if (handle) {
+        *handle = task;
+    }
+    if (task->has_opencl_code) {
+        clv_devices_anticipate(task);
+    }
+    if (task->blockers == 0) {
+        clv_task_unblock(task);
+    }
+    return CLEAVE_OK;
+}
+
+static cleave_status explain_rejection(cleave_runtime *rt, const cleave_task_desc *desc,
+                                       cleave_status status) {
+    return cleave_fail(rt, status, "%s: %s", desc->kernel->name,
+                       status == CLEAVE_CANCELLED ? "the runtime is being destroyed"
+                                                  : "out of memory for the task");
+}
+
+cleave_status cleave_submit(cleave_runtime *runtime, const cleave_task_desc *desc,
+                            cleave_task **task) {
+    if (task) {
+        *task = NULL;
+    }
+    clv_plan plan;
+    cleave_status status = clv_check_task(runtime, desc, &plan);
+    if (status) {
+        return status;
+    }
+    clv_lock(runtime);
+    status = accept_task(runtime, desc, &plan, task);
+    clv_unlock(runtime);
+    return status ? explain_rejection(runtime, desc, status) : CLEAVE_OK;
+}
+
+// The lock is held from the submit into the wait, so no worker is woken for what this thread does.
+cleave_status cleave_run(cleave_runtime *runtime, const cleave_task_desc *desc) {
+    clv_plan plan;
+    cleave_status status = clv_check_task(runtime, desc, &plan);
+    if (status) {
+        return status;
+    }
+    cleave_task *task = NULL;
+    char *why = NULL;
+    clv_lock(runtime);
+    if ((status = clv_check_may_block(runtime, &why))) {
+        clv_unlock(runtime);
+        return clv_fail_with(runtime, status, why);
+    }
+    if ((status = accept_task(runtime, desc, &plan, &task))) {
+        clv_unlock(runtime);
+        return explain_rejection(runtime, desc, status);
+    }
+    status = clv_wait_for_task(task, CLV_NEVER, &why);
+    if (!task->reported) {
+        // The caller has no handle to it, and may think that its memory is free.
+        clv_task_fail(task, CLEAVE_CANCELLED, NULL);
+    }
+    clv_task_unreference(task);
+    clv_unlock(runtime);
+    return status ? clv_fail_with(runtime, status, why) : CLEAVE_OK;
+}

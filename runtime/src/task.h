@@ -1,0 +1,140 @@
+// A task, its ledger, and its life from ready to reported.
+#ifndef CLV_TASK_H
+#define CLV_TASK_H
+
+#include "runtime.h"
+#include "windows.h"
+
+typedef enum clv_stage {
+    CLV_BLOCKED, // earlier tasks are in the way
+    CLV_READY,   // its indices may be claimed; or, for a hold, the app has the bytes
+    CLV_FOLDING, // all are committed, and the reductions are being folded
+    CLV_ENDED,   // it is out of the graph
+} clv_stage;
+
+typedef struct clv_step {
+    clv_kernel *kernel;
+    const cleave_work *work; // null if all defaults
+    clv_arg *args;
+    unsigned arg_count;
+} clv_step;
+
+// A task as its scheduler sees it. Each of a queue's two sides, host and OpenCL, has its own links.
+struct cleave_offer {
+    cleave_queue *queue; // null while it is in none
+    cleave_offer *next[2], *previous[2];
+    double cost;
+};
+
+// Each index is open, lent, claimed or committed. Only the first two need to know which they are.
+typedef struct clv_ledger {
+    clv_ranges open;
+    size_t open_count;
+    size_t claimed; // by workers here, who write in place and so are never raced
+    size_t committed;
+    struct clv_loans *loans; // made by the first outside claim
+} clv_ledger;
+
+typedef struct clv_loans {
+    clv_ranges lent;
+    clv_ranges to_fetch; // claimed indices whose bytes no worker has set out to bring home yet
+    clv_ranges fetching; // those, and the ones under way, that the taker still wants
+} clv_loans;
+
+// An acquired range is a task too, a "hold": it has one argument and no steps, and its release ends
+// it. That orders it among the others at no extra cost.
+struct cleave_task {
+    cleave_offer offer;
+    cleave_runtime *runtime;
+    clv_link link; // in the runtime's `tasks`
+    uint64_t id;
+
+    cleave_status status; // the first failure
+    uint32_t references;  // the graph's, the report's, and one for each handle
+    uint8_t stage;        // clv_stage
+    int8_t priority;
+    uint8_t size_class;
+    atomic_bool stopped; // `status` is a failure; workers read this between pieces
+    bool uncut : 1, reduces : 1, borrowed : 1, reproducible : 1, exact : 1, portable : 1;
+    bool has_host_code : 1, has_opencl_code : 1;
+    bool has_handle;
+    bool reporting;     // its status is final
+    bool reported;      // and waiting for it is over
+    bool visited;       // by a search of the graph
+    uint8_t squeezes;   // how often a device has run out of memory for it
+    uint8_t flying_on;  // the OpenCL device that has all of it in its queue, or 0
+    uint8_t follows_on; // the device that `flying_blockers` counts for
+    uint16_t step_count, arg_count;
+    uint16_t runnable, refused; // devices
+    uint32_t blockers, flying_blockers;
+
+    uint32_t successor_count, successor_capacity;
+    cleave_task **successors, *first_successor;
+    cleave_task *next; // in the runtime's `unblocked` or `spare`
+    clv_link chore;    // in the runtime's `chores`, `to_dispatch` or `holds`
+
+    size_t count, grain, block;
+    cleave_range part; // the indices to run
+    clv_ledger ledger;
+    float host_seconds, host_indices; // of its latest pieces there
+
+    cleave_finish_fn *finish;
+    void *user;
+    char *error; // until it fails, why a device last refused it
+    union {
+        pthread_t holder;
+        cleave_status refusal;
+    };
+    clv_arg *args;
+    clv_step steps[]; // then the arguments, then the bytes they point to
+};
+
+static inline cleave_task *clv_task_of(const cleave_offer *offer) {
+    return (cleave_task *)(uintptr_t)offer; // NOLINT(performance-no-int-to-ptr)
+}
+
+static inline bool clv_is_hold(const cleave_task *task) {
+    return task->step_count == 0;
+}
+
+static inline const char *clv_task_name(const cleave_task *task) {
+    return task->steps[0].kernel->def.name;
+}
+
+static inline bool clv_is_stopped(cleave_task *task) {
+    return atomic_load_explicit(&task->stopped, memory_order_relaxed);
+}
+
+// Starts `task`, which nothing blocks any more, and all that its end unblocks in turn.
+void clv_task_unblock(cleave_task *task);
+
+// Puts a ready task's open indices before the scheduler, or fails it if no device will ever do.
+void clv_task_offer(cleave_task *task);
+
+// Claims up to `wanted` indices, rounded up to blocks, from the start or the end of what is open.
+cleave_range clv_task_claim(cleave_task *task, size_t wanted, bool from_the_end);
+
+// Claims `indices`, which are all open. False if memory runs out.
+bool clv_task_claim_range(cleave_task *task, cleave_range indices);
+
+// Every claim ends in one of these. They may end the task, and free it if there is no handle.
+void clv_task_commit(cleave_task *task, size_t indices);
+void clv_task_give_back(cleave_task *task, cleave_range indices);
+void clv_task_abandon(cleave_task *task, size_t indices);
+
+// Keeps the first failure, and takes ownership of `message`, which may be null. May end the task.
+void clv_task_fail(cleave_task *task, cleave_status status, char *message);
+
+// Takes a task, whose work is over, out of the graph.
+void clv_task_end(cleave_task *task);
+
+// Lets those who wait for the task go, and drops the report's reference.
+void clv_task_mark_reported(cleave_task *task);
+
+// Why the task failed.
+const char *clv_task_message(const cleave_task *task);
+
+void clv_task_unreference(cleave_task *task);
+void clv_tasks_cancel_all(cleave_runtime *rt);
+
+#endif
