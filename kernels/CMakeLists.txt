@@ -1,0 +1,9 @@
+cleave_add_library(kernels OUTPUT cleave-kernels
+  SOURCES pixels.c tonemap/tonemap.c mandelbrot/mandelbrot.c mandelbrot/paint.c
+  USES runtime
+  LINKS m)
+
+set(kernels cleave_kernels_objects SYMBOL_PREFIX clv_)
+cleave_add_kernels(${kernels} SOURCE tonemap/tonemap.cl)
+cleave_add_kernels(${kernels} SOURCE mandelbrot/mandelbrot.cl NAME mandelbrot_f64 FP64 EXACT)
+cleave_add_kernels(${kernels} SOURCE mandelbrot/mandelbrot.cl NAME mandelbrot_f32)

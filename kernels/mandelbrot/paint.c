@@ -1,0 +1,59 @@
+#include "view.h"
+#include <cleave/cleave.h>
+#include <math.h>
+#include <string.h>
+
+enum { STOPS = 5, SHADES = 64, COLOURS = STOPS * SHADES };
+
+// Night blue through white and amber, and round again.
+static void mix_palette(uint8_t palette[COLOURS][3]) {
+    static const int stops[STOPS][3] = {
+        {6, 12, 48}, {24, 96, 176}, {232, 244, 248}, {250, 168, 36}, {96, 24, 40},
+    };
+    for (int colour = 0; colour < COLOURS; colour++) {
+        const int *from = stops[colour / SHADES];
+        const int *to = stops[(colour / SHADES + 1) % STOPS];
+        for (int c = 0; c < 3; c++) {
+            palette[colour][c] =
+                (uint8_t)(from[c] + (to[c] - from[c]) * (colour % SHADES) / SHADES);
+        }
+    }
+}
+
+// Counts spread out with depth, so the palette follows their square root.
+static cleave_status paint(const cleave_piece *piece) {
+    const uint32_t *counts = piece->args[0];
+    uint8_t(*picture)[3] = piece->args[1];
+    const uint32_t limit = *(const uint32_t *)piece->args[2];
+    uint8_t palette[COLOURS + 1][3] = {{0}};
+    mix_palette(palette);
+    for (size_t i = piece->begin; i < piece->end; i++) {
+        const uint32_t shade = (uint32_t)(20 * sqrtf((float)counts[i])) % COLOURS;
+        memcpy(picture[i], palette[counts[i] < limit ? shade : COLOURS], 3);
+    }
+    return CLEAVE_OK;
+}
+
+cleave_status cleave_mandelbrot_paint(cleave_runtime *runtime, const cleave_mandelbrot_desc *desc,
+                                      const cleave_image *picture, cleave_task **task) {
+    cleave_status status = clv_mandelbrot_check(runtime, desc);
+    if (status || (status = cleave_image_check(runtime, picture, "picture"))) {
+        return status;
+    }
+    const cleave_image *counts = desc->counts;
+    if (picture->format != CLEAVE_RGB8 || picture->width != counts->width ||
+        picture->height != counts->height) {
+        return cleave_fail(runtime, CLEAVE_INVALID, "picture: must be CLEAVE_RGB8 and %zux%zu",
+                           counts->width, counts->height);
+    }
+    const uint32_t limit = clv_mandelbrot_limit(desc);
+    const cleave_task_desc pixels = {
+        .kernel = &(cleave_kernel){.name = "paint_counts", .host = paint},
+        .count = counts->width * counts->height,
+        .args = {cleave_in_slice(counts->pixels, sizeof(uint32_t)),
+                 cleave_out_slice(picture->pixels, 3), cleave_value(limit)},
+        .grain = 16384,
+        .priority = desc->priority,
+    };
+    return cleave_submit(runtime, &pixels, task);
+}
