@@ -26,10 +26,9 @@ static cleave_status encode_band(const cleave_piece *piece) {
     return job.encode(&job.source, piece->args[3]);
 }
 
-static cleave_status start_band(pipeline *bands, size_t index) {
+static cleave_status start_band(const pipeline *bands, struct slot *slot, size_t index) {
     const clv_encoder *encoder = bands->encoder;
     cleave_runtime *runtime = bands->call->runtime;
-    struct slot *slot = &bands->slots[index % bands->slot_count];
     cleave_status status = CLEAVE_OK;
     if (!slot->band) {
         status = cleave_buffer_create(runtime, sizeof(clv_band) + encoder->capacity, &slot->band);
@@ -47,8 +46,7 @@ static cleave_status start_band(pipeline *bands, size_t index) {
     return clv_check(bands->call, status ? status : cleave_submit(runtime, &task, &slot->task));
 }
 
-static cleave_status write_band(pipeline *bands, size_t index, clv_output *output) {
-    struct slot *slot = &bands->slots[index % bands->slot_count];
+static cleave_status write_band(const pipeline *bands, struct slot *slot, clv_output *output) {
     void *memory = NULL;
     cleave_status status = cleave_wait(slot->task);
     status = status ? status : cleave_buffer_acquire(slot->band, CLEAVE_ALL, CLEAVE_READ, &memory);
@@ -89,17 +87,18 @@ cleave_status clv_write_bands(clv_call *call, clv_output *output, const cleave_i
     if (status) {
         return clv_check(call, status);
     }
-    size_t workers = host.units ? host.units : 1;
     pipeline bands = {.call = call,
                       .image = image,
                       .encoder = encoder,
-                      .slot_count = clv_least(workers * SLOTS_PER_WORKER, MAX_SLOTS)};
-    size_t started = 0;
-    for (size_t written = 0; !status && written < encoder->count; written++) {
-        while (!status && started < clv_least(written + bands.slot_count, encoder->count)) {
-            status = start_band(&bands, started++);
+                      .slot_count = clv_least((size_t)host.units * SLOTS_PER_WORKER, MAX_SLOTS)};
+    for (size_t i = 0; !status && i < encoder->count + bands.slot_count; i++) {
+        struct slot *slot = &bands.slots[i % bands.slot_count];
+        if (slot->task) {
+            status = write_band(&bands, slot, output);
         }
-        status = status ? status : write_band(&bands, written, output);
+        if (!status && i < encoder->count) {
+            status = start_band(&bands, slot, i);
+        }
     }
     drain(&bands);
     return status;

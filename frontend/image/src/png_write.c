@@ -15,28 +15,32 @@ enum {
     DEFLATED_CAPACITY = BAND_SIZE + 1024, // noise is stored, at 5 bytes for each 64 KB
 };
 
+// On photographs, level 0 is no faster and higher levels are no smaller. Their noise makes matches
+// further back than one pixel cost more time and more bits than they save.
+enum { DEFLATE_LEVEL = 1, WINDOW_BITS = 2 };
+
 typedef struct workspace {
     struct isal_zstream stream;
     uint8_t level_buffer[ISAL_DEF_LVL1_DEFAULT];
     uint8_t filtered[BAND_SIZE];
 } workspace;
 
-static inline uint8_t distance(uint8_t a, uint8_t b) {
-    uint8_t high = a > b ? a : b;
-    uint8_t low = a > b ? b : a;
-    return (uint8_t)(high - low);
+static inline uint8_t excess(uint8_t a, uint8_t b) {
+    uint8_t higher = a > b ? a : b;
+    return (uint8_t)(higher - b);
 }
 
-// The neighbour nearest to left + up - corner. Unlike the standard's form, this one never leaves
-// 8 bits, so a vector holds twice as many. When the corner is not between the other two it cannot
-// be nearest, and any large distance will do.
+// The neighbour nearest to left + up - corner. That is the corner if it lies in the middle third
+// between the other two, and otherwise the one further from it. Unlike the standard's form, this
+// never leaves 8 bits, so a vector holds twice as many.
 static inline uint8_t paeth(uint8_t left, uint8_t up, uint8_t corner) {
-    uint8_t to_left = distance(up, corner);
-    uint8_t to_up = distance(left, corner);
-    uint8_t to_corner = (left > corner) == (up > corner) ? UINT8_MAX : distance(to_left, to_up);
-    uint8_t nearer = to_left <= to_up ? left : up;
-    uint8_t to_nearer = to_left <= to_up ? to_left : to_up;
-    return to_nearer <= to_corner ? nearer : corner;
+    uint8_t low = left < up ? left : up;
+    uint8_t high = left < up ? up : left;
+    uint8_t to_low = excess(corner, low);
+    uint8_t to_high = excess(high, corner);
+    uint8_t take_high = to_low <= to_high >> 1 ? UINT8_MAX : 0;
+    uint8_t take_low = to_high <= to_low >> 1 ? UINT8_MAX : 0;
+    return (uint8_t)(corner ^ ((corner ^ high) & take_high) ^ ((corner ^ low) & take_low));
 }
 
 // Filters bytes `x` to `end` of a row. `above` is null for the first.
@@ -99,7 +103,8 @@ static cleave_status encode_band(const clv_band_source *source, clv_band *band) 
     stream->avail_in = (uint32_t)size;
     stream->next_out = band->bytes + CLV_PNG_DATA_OFFSET;
     stream->avail_out = DEFLATED_CAPACITY;
-    stream->level = 1; // level 0 is no faster, and higher ones make photographs no smaller
+    stream->level = DEFLATE_LEVEL;
+    stream->hist_bits = WINDOW_BITS;
     stream->level_buf = work->level_buffer;
     stream->level_buf_size = sizeof work->level_buffer;
     stream->flush = last ? NO_FLUSH : FULL_FLUSH;
