@@ -47,21 +47,21 @@ static void print_table(const cleave_device_info *devices, unsigned count) {
 static int run(const char *const *operands, size_t operand_count) {
     (void)operands;
     (void)operand_count;
-    engine source = {0};
-    int status = engine_start(&source);
+    cleave_runtime *runtime = NULL;
+    int status = engine_start(NULL, NULL, &runtime);
     if (status != EXIT_SUCCESS) {
         return status;
     }
     char note[512] = "";
-    if (cleave_find_devices(source.runtime) != CLEAVE_OK) {
-        snprintf(note, sizeof note, "%s", cleave_last_error(source.runtime));
+    if (cleave_find_devices(runtime) != CLEAVE_OK) {
+        snprintf(note, sizeof note, "%s", cleave_last_error(runtime));
     }
     cleave_device_info devices[CLEAVE_MAX_DEVICES];
-    unsigned count = cleave_device_count(source.runtime);
+    unsigned count = cleave_device_count(runtime);
     for (unsigned device = 0; device < count; device++) {
-        cleave_device_describe(source.runtime, device, &devices[device]);
+        cleave_device_describe(runtime, device, &devices[device]);
     }
-    engine_stop(&source);
+    engine_stop(runtime);
 
     if (wants_json) {
         print_json(devices, count, note[0] ? note : NULL);

@@ -8,6 +8,7 @@
 
 #include <cleave/scheduler.h>
 #include <stdlib.h>
+#include <string.h>
 
 static cleave_runtime_desc settings = {.devices = "auto"};
 static bool verbose;
@@ -53,21 +54,17 @@ static char *cache_folder(void) {
 }
 
 static void on_log(void *user, cleave_log_level level, const char *message) {
-    engine *self = user;
-    if (level == CLEAVE_LOG_WARNING) {
-        self->warned = true;
-    }
+    (void)user;
     if (level == CLEAVE_LOG_ERROR || verbose) {
         complain("%s", message);
     }
 }
 
-static void on_event(void *user, const cleave_event *event) {
-    const engine *self = user;
-    self->observe(self->user, event);
+bool engine_chose(const char *devices) {
+    return strcmp(settings.devices, devices) == 0;
 }
 
-int engine_start(engine *self) {
+int engine_start(observer *observe, void *user, cleave_runtime **runtime) {
     if (!interrupt_start()) {
         return EXIT_FAILURE;
     }
@@ -75,27 +72,26 @@ int engine_start(engine *self) {
     cleave_runtime_desc desc = settings;
     desc.cache_dir = cache;
     desc.log = on_log;
-    desc.observe = self->observe ? on_event : NULL;
-    desc.user = self;
-    self->devices = desc.devices;
-    cleave_status status = cleave_runtime_create(&desc, &self->runtime);
+    desc.observe = observe;
+    desc.user = user;
+    cleave_status status = cleave_runtime_create(&desc, runtime);
     free(cache);
     if (status != CLEAVE_OK) {
         return status == CLEAVE_INVALID ? EXIT_USAGE : EXIT_FAILURE;
     }
-    interrupt_set_runtime(self->runtime);
+    interrupt_set_runtime(*runtime);
     return EXIT_SUCCESS;
 }
 
-void engine_stop(engine *self) {
+void engine_stop(cleave_runtime *runtime) {
     interrupt_set_runtime(NULL);
-    cleave_runtime_destroy(self->runtime);
+    cleave_runtime_destroy(runtime);
 }
 
-bool engine_check(const engine *self, cleave_status status) {
+bool engine_check(cleave_runtime *runtime, cleave_status status) {
     interrupt_yield();
     if (status != CLEAVE_OK) {
-        complain("%s", cleave_last_error(self->runtime));
+        complain("%s", cleave_last_error(runtime));
     }
     return status == CLEAVE_OK;
 }

@@ -8,21 +8,18 @@
 
 extern const option engine_options[];
 
-typedef struct engine {
-    cleave_runtime *runtime;
-    const char *devices; // as given to --devices
-    void (*observe)(void *user, const cleave_event *event);
-    void *user;
-    _Atomic bool warned; // the runtime has passed something over
-} engine;
+// Whether --devices is this very word.
+bool engine_chose(const char *devices);
 
-// The caller may set `observe` and `user`, and zeroes the rest. Returns an exit status.
-int engine_start(engine *self);
+typedef void observer(void *user, const cleave_event *event);
 
-void engine_stop(engine *self);
+// Also starts listening for signals. `observe` may be null. Returns an exit status.
+int engine_start(observer *observe, void *user, cleave_runtime **runtime);
+
+void engine_stop(cleave_runtime *runtime);
 
 // Whether `status` is CLEAVE_OK. If not, complains with this thread's last error.
-bool engine_check(const engine *self, cleave_status status);
+bool engine_check(cleave_runtime *runtime, cleave_status status);
 
 // "host" or "opencl".
 const char *device_kind_name(const cleave_device_info *info);

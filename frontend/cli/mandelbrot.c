@@ -50,13 +50,12 @@ static cleave_status submit(cleave_runtime *runtime, const void *desc, cleave_ta
 }
 
 static bool create_image(workload *work, cleave_pixel_format format, cleave_image *image) {
-    return engine_check(&work->engine,
-                        cleave_image_create(work->engine.runtime, settings.size.width,
-                                            settings.size.height, format, image));
+    return engine_check(work->runtime, cleave_image_create(work->runtime, settings.size.width,
+                                                           settings.size.height, format, image));
 }
 
 static bool write_image(workload *work, const char *path, const cleave_image *image) {
-    return engine_check(&work->engine, workload_write(work, path, image));
+    return engine_check(work->runtime, workload_write(work, path, image));
 }
 
 static bool write_output(workload *work, const cleave_mandelbrot_desc *desc) {
@@ -64,17 +63,17 @@ static bool write_output(workload *work, const cleave_mandelbrot_desc *desc) {
         return write_image(work, settings.output, desc->counts);
     }
     cleave_image picture = {0};
-    bool written = create_image(work, CLEAVE_RGB8, &picture) &&
-                   engine_check(&work->engine, cleave_mandelbrot_paint(work->engine.runtime, desc,
-                                                                       &picture, NULL)) &&
-                   write_image(work, settings.output, &picture);
+    bool written =
+        create_image(work, CLEAVE_RGB8, &picture) &&
+        engine_check(work->runtime, cleave_mandelbrot_paint(work->runtime, desc, &picture, NULL)) &&
+        write_image(work, settings.output, &picture);
     cleave_buffer_destroy(picture.pixels);
     return written;
 }
 
 static bool paint_owners(workload *work, const cleave_image *picture) {
     void *pixels = NULL;
-    if (!engine_check(&work->engine,
+    if (!engine_check(work->runtime,
                       cleave_buffer_acquire(picture->pixels, CLEAVE_ALL, CLEAVE_WRITE, &pixels))) {
         return false;
     }
@@ -87,7 +86,7 @@ static bool paint_owners(workload *work, const cleave_image *picture) {
             *channel++ = (uint8_t)color;
         }
     }
-    return engine_check(&work->engine, cleave_buffer_release(picture->pixels, CLEAVE_ALL));
+    return engine_check(work->runtime, cleave_buffer_release(picture->pixels, CLEAVE_ALL));
 }
 
 static bool write_owners(workload *work) {
@@ -121,7 +120,7 @@ static bool render(workload *work, json_t *result, void *user) {
         .precision = precision(),
     };
     bool succeeded = create_image(work, CLEAVE_COUNTS, &counts) &&
-                     engine_check(&work->engine, workload_compute(work, submit, &desc)) &&
+                     engine_check(work->runtime, workload_compute(work, submit, &desc)) &&
                      write_output(work, &desc) && (!settings.owners || write_owners(work));
     cleave_buffer_destroy(counts.pixels);
     if (succeeded) {

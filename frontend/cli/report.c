@@ -1,37 +1,37 @@
 #include "report.h"
 
+#include "console.h"
+#include "engine.h"
 #include "json.h"
 
 #include <inttypes.h>
-#include <string.h>
 #include <sys/utsname.h>
 
+#define NOT_CHOSEN "not chosen by --devices"
+
+// Left to itself, the runtime opens OpenCL for work of about this length.
+#define LONG_SECONDS 0.25
+
 // Why OpenCL has given no devices, or null if it has given some.
-static const char *opencl_absence(const engine *source) {
-    if (cleave_device_count(source->runtime) > 1) {
+static const char *opencl_absence(const report *self) {
+    cleave_runtime *runtime = self->runtime;
+    if (cleave_device_count(runtime) > 1) {
         return NULL;
     }
-    if (strcmp(source->devices, "host") == 0) {
-        return "not chosen by --devices";
+    if (engine_chose("host")) {
+        return NOT_CHOSEN;
     }
-    if (strcmp(source->devices, "auto") == 0 && !source->warned) {
+    if (engine_chose("auto") && self->compute_seconds < LONG_SECONDS) {
         return "the work was too short to gain from opening OpenCL";
     }
-    return cleave_find_devices(source->runtime) == CLEAVE_OK ? NULL
-                                                             : cleave_last_error(source->runtime);
+    return cleave_find_devices(runtime) == CLEAVE_OK ? NULL : cleave_last_error(runtime);
 }
 
-static const char *idle_reason(const engine *source, const cleave_device_info *info) {
+static const char *idle_reason(const cleave_device_info *info) {
     if (info->note[0]) {
         return info->note;
     }
-    if (!info->chosen) {
-        return "not chosen by --devices";
-    }
-    if (info->kind == CLEAVE_DEVICE_OPENCL_CPU && strcmp(source->devices, "auto") == 0) {
-        return "it would share the host's cores; '--devices all' uses it";
-    }
-    return "the work ended before it took a piece";
+    return info->chosen ? "the work ended before it took a piece" : NOT_CHOSEN;
 }
 
 static json_t *device_entry(const char *id, const char *kind) {
@@ -47,18 +47,14 @@ static void append_idle(json_t *idle, json_t *entry, const char *reason) {
 }
 
 static void list_devices(const report *self, json_t *workers, json_t *idle) {
-    const char *absence = opencl_absence(self->engine);
-    if (absence) {
-        append_idle(idle, device_entry("opencl", "opencl"), absence);
-    }
-    for (unsigned device = 0; device < cleave_device_count(self->engine->runtime); device++) {
+    for (unsigned device = 0; device < cleave_device_count(self->runtime); device++) {
         cleave_device_info info;
-        cleave_device_describe(self->engine->runtime, device, &info);
+        cleave_device_describe(self->runtime, device, &info);
         json_t *entry = device_entry(info.id, device_kind_name(&info));
         json_object_set_new(entry, "name", json_foreign(info.name));
         uint64_t indices = self->tally->indices[device];
         if (indices == 0) {
-            append_idle(idle, entry, idle_reason(self->engine, &info));
+            append_idle(idle, entry, idle_reason(&info));
             continue;
         }
         json_object_set_new(entry, "indices", json_integer((json_int_t)indices));
@@ -99,6 +95,13 @@ static void print_summary(double compute_seconds, const json_t *workers) {
 
 void report_print(const report *self) {
     json_t *workers = json_array(), *idle = json_array();
+    // Asking can open OpenCL, which a line of text is worth only if the user wanted that anyway.
+    const char *absence = wants_json || engine_chose("all") ? opencl_absence(self) : NULL;
+    if (absence && wants_json) {
+        append_idle(idle, device_entry("opencl", "opencl"), absence);
+    } else if (absence) {
+        complain("%s", absence);
+    }
     list_devices(self, workers, idle);
     if (wants_json) {
         json_print(json_pack("{s:f, s:f, s:i, s:i, s:O, s:O, s:O}", "seconds", self->seconds,

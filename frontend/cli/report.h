@@ -2,13 +2,12 @@
 #ifndef CLI_REPORT_H
 #define CLI_REPORT_H
 
-#include "engine.h"
 #include "tally.h"
 
 #include <jansson.h>
 
 typedef struct report {
-    const engine *engine;
+    cleave_runtime *runtime;
     const tally *tally;
     double seconds, compute_seconds;
     json_t *result; // the workload's own

@@ -54,7 +54,7 @@ static cleave_status submit(cleave_runtime *runtime, const void *desc, cleave_ta
 
 // The input is gone before the output is encoded, which lowers the peak of memory.
 static cleave_status read_and_map(workload *work, const char *path, cleave_image *output) {
-    cleave_runtime *runtime = work->engine.runtime;
+    cleave_runtime *runtime = work->runtime;
     cleave_image input = {0};
     cleave_status status = cleave_image_read(runtime, path, &input);
     if (status != CLEAVE_OK) {
@@ -85,8 +85,8 @@ static bool convert(void *user, size_t position) {
     }
 
     json_t *outcome = json_array_get(self->outcomes, position);
-    if (!engine_check(&self->work->engine, status)) {
-        const char *error = cleave_last_error(self->work->engine.runtime);
+    if (!engine_check(self->work->runtime, status)) {
+        const char *error = cleave_last_error(self->work->runtime);
         json_object_set_new(outcome, "error", json_foreign(error));
     } else if (wants_json) {
         json_object_set_new(outcome, "output", json_foreign(output));
@@ -108,7 +108,7 @@ static bool convert_all(workload *work, json_t *result, void *user) {
         json_array_append_new(self->outcomes,
                               json_pack("{s:o}", "input", json_foreign(self->inputs[i])));
     }
-    return batch_run(work->engine.runtime, self->count, convert, self);
+    return batch_run(work->runtime, self->count, convert, self);
 }
 
 static int run_album(const char *const *inputs, const char *const *outputs, size_t count) {

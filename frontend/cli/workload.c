@@ -12,7 +12,6 @@
 #include <cleave/image.h>
 #include <cleave/task.h>
 #include <stdlib.h>
-#include <string.h>
 
 static unsigned repeat = 1;
 
@@ -26,16 +25,16 @@ static bool outputs_are_writable(workload *work, path_list outputs) {
     cleave_status status = CLEAVE_OK;
     for (size_t i = 0; i < outputs.count && status == CLEAVE_OK; i++) {
         interrupt_hold();
-        status = cleave_image_check_writable(work->engine.runtime, outputs.paths[i]);
+        status = cleave_image_check_writable(work->runtime, outputs.paths[i]);
         interrupt_release();
     }
-    return engine_check(&work->engine, status);
+    return engine_check(work->runtime, status);
 }
 
 // Wherever the host takes part it starts at once, and nothing should wait for a compiler.
 static bool prepare(workload *work, const workload_desc *desc) {
-    return strcmp(work->engine.devices, "opencl") != 0 ||
-           engine_check(&work->engine, desc->prepare(work->engine.runtime, desc->user));
+    return !engine_chose("opencl") ||
+           engine_check(work->runtime, desc->prepare(work->runtime, desc->user));
 }
 
 static bool run_and_report(workload *work, const workload_desc *desc, double start) {
@@ -45,7 +44,7 @@ static bool run_and_report(workload *work, const workload_desc *desc, double sta
     clear_status();
     // A workload that failed in part has a result to tell.
     if (succeeded || json_object_size(result) > 0) {
-        report_print(&(report){&work->engine, &work->tally, now_seconds() - start,
+        report_print(&(report){work->runtime, &work->tally, now_seconds() - start,
                                work->compute_seconds, result});
     }
     json_decref(result);
@@ -58,17 +57,16 @@ int workload_run(const workload_desc *desc) {
         return EXIT_USAGE;
     }
     workload work = {
-        .engine = {.observe = tally_observe, .user = &work.tally},
         .tally.kernels = desc->kernels,
         .tally.owners = desc->owned_indices ? allocate(desc->owned_indices) : NULL,
         .lock = PTHREAD_MUTEX_INITIALIZER,
     };
-    int status = engine_start(&work.engine);
+    int status = engine_start(tally_observe, &work.tally, &work.runtime);
     if (status == EXIT_SUCCESS) {
         bool succeeded = outputs_are_writable(&work, desc->outputs) && prepare(&work, desc) &&
                          run_and_report(&work, desc, start);
         status = succeeded ? EXIT_SUCCESS : EXIT_FAILURE;
-        engine_stop(&work.engine);
+        engine_stop(work.runtime);
     }
     free(work.tally.owners);
     return status;
@@ -97,7 +95,7 @@ cleave_status workload_compute(workload *work, submit_fn *submit, const void *de
     start_clock(work);
     for (; rounds_left > 0 && status == CLEAVE_OK; rounds_left--) {
         cleave_task *task = NULL;
-        status = submit(work->engine.runtime, desc, &task);
+        status = submit(work->runtime, desc, &task);
         if (status == CLEAVE_OK) {
             status = progress_wait(task);
         }
@@ -116,7 +114,7 @@ void workload_skip(void) {
 
 cleave_status workload_write(workload *work, const char *path, const cleave_image *image) {
     interrupt_hold();
-    cleave_status status = cleave_image_write(work->engine.runtime, path, image);
+    cleave_status status = cleave_image_write(work->runtime, path, image);
     interrupt_release();
     return status;
 }

@@ -16,7 +16,7 @@ extern const option workload_options[];
 #define WORKLOAD_OPTIONS workload_options, engine_options, json_options
 
 typedef struct workload {
-    engine engine;
+    cleave_runtime *runtime;
     tally tally;
     pthread_mutex_t lock; // guards the rest
     unsigned computing;   // threads within workload_compute
