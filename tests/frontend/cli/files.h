@@ -1,0 +1,30 @@
+// The inputs that the tests write, and the outputs that they read.
+#ifndef TEST_FILES_H
+#define TEST_FILES_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+void write_text(const char *path, const char *text);
+void read_text(const char *path, char *text, size_t capacity);
+
+bool exists(const char *path);
+
+// Hidden files included.
+size_t count_files(const char *folder);
+
+// A channel of the scene that write_scene saves. It spans a dozen stops.
+float scene_channel(size_t x, size_t y, size_t channel);
+
+// As PFM.
+void write_scene(const char *path, size_t width, size_t height);
+
+typedef struct netpbm {
+    size_t width, height;
+    const unsigned char *bytes; // valid until the next is read
+} netpbm;
+
+// Asserts that `path` is a whole 8-bit PPM or 16-bit PGM.
+netpbm read_netpbm(const char *path);
+
+#endif

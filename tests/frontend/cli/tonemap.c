@@ -1,0 +1,98 @@
+// cleave tonemap, on one picture.
+#include "files.h"
+#include "program.h"
+
+#include <math.h>
+#include <unistd.h>
+
+ProgramSuite(tonemap);
+
+#define WIDTH ((size_t)53)
+#define HEIGHT ((size_t)31)
+
+static double luminance(size_t pixel) {
+    size_t x = pixel % WIDTH, y = pixel / WIDTH;
+    return 0.2126 * scene_channel(x, y, 0) + 0.7152 * scene_channel(x, y, 1) +
+           0.0722 * scene_channel(x, y, 2);
+}
+
+// A `white` of 0 is the largest.
+static void assert_mapped(const char *options, double key, double white, double gamma) {
+    write_scene("in.pfm", WIDTH, HEIGHT);
+    assert_says(run(0, "tonemap in.pfm -o out.ppm %s", options)->out, "out.ppm: 53x31\n");
+    netpbm out = read_netpbm("out.ppm");
+    cr_assert(out.width == WIDTH && out.height == HEIGHT);
+
+    double log_sum = 0, largest = 0, worst = 0;
+    for (size_t i = 0; i < WIDTH * HEIGHT; i++) {
+        log_sum += log(luminance(i));
+        largest = fmax(largest, luminance(i));
+    }
+    double scale = key / exp(log_sum / (WIDTH * HEIGHT));
+    white = white > 0 ? white : scale * largest;
+    for (size_t i = 0; i < WIDTH * HEIGHT * 3; i++) {
+        double scaled = scale * luminance(i / 3);
+        double channel = scene_channel(i / 3 % WIDTH, i / 3 / WIDTH, i % 3) * scale *
+                         (1 + scaled / (white * white)) / (1 + scaled);
+        worst = fmax(worst, fabs(round(255 * pow(fmin(channel, 1), 1 / gamma)) - out.bytes[i]));
+    }
+    cr_assert(worst <= 1, "off by %g with '%s'", worst, options);
+}
+
+Test(tonemap, the_defaults_hold_on_every_device) {
+    assert_mapped("", 0.18, 0, 2.2);
+    assert_mapped("--devices host", 0.18, 0, 2.2);
+    assert_mapped("--devices opencl", 0.18, 0, 2.2);
+    assert_mapped("--devices all --repeat 2", 0.18, 0, 2.2);
+}
+
+Test(tonemap, key_white_and_gamma_shape_the_curve) {
+    assert_mapped("--key 0.5 --white 3 --gamma 1.6", 0.5, 3, 1.6);
+}
+
+Test(tonemap, the_ending_picks_the_type) {
+    char start[5];
+    write_scene("in.pfm", WIDTH, HEIGHT);
+    run(0, "tonemap in.pfm -o a.PNG");
+    read_text("a.PNG", start, sizeof start);
+    cr_assert_str_eq(start, "\x89PNG");
+    run(0, "tonemap a.PNG -o b.jpg");
+    read_text("b.jpg", start, 3);
+    cr_assert_str_eq(start, "\xFF\xD8");
+}
+
+Test(tonemap, a_pipe_is_read_once_however_often_it_is_computed) {
+    int ends[2];
+    const char pfm[] = "Pf\n1 1\n-1\nAAAA";
+    cr_assert(pipe(ends) == 0 && write(ends[1], pfm, sizeof pfm - 1) > 0 && close(ends[1]) == 0);
+    run(0, "tonemap /dev/fd/%d --repeat 3 -o a.ppm", ends[0]);
+    cr_assert(read_netpbm("a.ppm").bytes[0] == 255);
+}
+
+Test(tonemap, a_bad_input_is_named_and_leaves_nothing) {
+    write_text("empty.hdr", "");
+    write_text("foreign.hdr", "Dear reader,");
+    write_scene("short.pfm", WIDTH, HEIGHT);
+    cr_assert(truncate("short.pfm", 1000) == 0);
+    const char *const names[] = {"empty.hdr", "foreign.hdr", "short.pfm", "lost.hdr", "..", NULL};
+    for (const char *const *name = names; *name; name++) {
+        const outcome *done = run(1, "tonemap %s -o out.png", *name);
+        assert_says(done->err, *name);
+        cr_assert_str_empty(done->out);
+    }
+    cr_assert(count_files(".") == 3);
+}
+
+Test(tonemap, an_input_is_never_overwritten) {
+    write_scene("in.png", 2, 2);
+    cr_assert(symlink("in.png", "soft.png") == 0 && link("in.png", "hard.png") == 0);
+    cr_assert(symlink(".", "same") == 0);
+    const char *const outputs[] = {"in.png", "./in.png", "soft.png", "hard.png", "same/", NULL};
+    for (const char *const *output = outputs; *output; output++) {
+        assert_says(run(2, "tonemap in.png -o %s", *output)->err, "overwrite the input");
+    }
+    assert_says(run(2, "tonemap soft.png -o in.png")->err, "overwrite the input");
+    char start[3];
+    read_text("in.png", start, sizeof start);
+    cr_assert_str_eq(start, "PF");
+}
