@@ -59,7 +59,6 @@ cleave_status cleave_mandelbrot(cleave_runtime *runtime, const cleave_mandelbrot
                  cleave_value(width), cleave_value(limit)},
         .grain = ROWS_AT_ONCE,
         .priority = desc->priority,
-        .reproducible = desc->precision == CLEAVE_DOUBLE,
         .finish = desc->finish,
         .user = desc->user,
     };

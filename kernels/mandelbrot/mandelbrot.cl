@@ -64,6 +64,7 @@ CLEAVE_INLINE int can_stride(const tile *t) {
 CLEAVE_INLINE void stride(tile *t, int limit) {
     point z[ROWS];
     point seen[ROWS];
+    int next_look = CYCLE_TEST;
     EACH_ROW (r) {
         z[r] = seen[r] = t->z[r];
     }
@@ -88,10 +89,11 @@ CLEAVE_INLINE void stride(tile *t, int limit) {
             EACH_ROW (r) {
                 const vmask again = (z[r].a == seen[r].a) & (z[r].b == seen[r].b) & is_inside(z[r]);
                 t->count[r] = REAL(select)(again, REAL(splat)((real)limit), t->count[r]);
-                if ((rounds & (rounds - 1)) == 0) {
+                if (rounds == next_look) {
                     seen[r] = z[r];
                 }
             }
+            next_look *= rounds == next_look ? 2 : 1;
         }
     }
 }

@@ -77,7 +77,7 @@ CLEAVE_API int cleave_dispatch_fd(const cleave_runtime *runtime);
 CLEAVE_API size_t cleave_dispatch(cleave_runtime *runtime);
 
 // Why this thread's latest failed call on `runtime` failed: the field, the file, the build log.
-// Valid until this thread's next call on the runtime.
+// Valid until the next of this thread's calls fails.
 CLEAVE_API const char *cleave_last_error(cleave_runtime *runtime);
 
 // For libraries built on the runtime: sets this thread's last error and returns `status`. The

@@ -8,9 +8,9 @@
 #include <string.h>
 
 // From OpenCL 1.2, whose names the headers hide since the runtime keeps to the calls of 1.1.
-enum { DEVICE_DOUBLE_FP_CONFIG = 0x1032, FP_CORRECTLY_ROUNDED_DIVIDE_SQRT = 1 << 7 };
+enum { FP_CORRECTLY_ROUNDED_DIVIDE_SQRT = 1 << 7 };
 
-enum { TEXT_SIZE = 400 };
+enum { TEXT_SIZE = 400, EXTENSIONS_SIZE = 16384 };
 
 // Leaves `value` as it is if the driver does not know.
 #define ASK(device, name, value)                                                                   \
@@ -44,7 +44,7 @@ static void describe_powers(clv_opencl *device, cleave_device_info *info) {
     cl_ulong largest_buffer = 0;
     cl_bool unified = CL_FALSE;
     cl_device_fp_config floats = 0;
-    cl_device_fp_config doubles = 0;
+    char extensions[EXTENSIONS_SIZE] = "";
     ASK(device, CL_DEVICE_TYPE, type);
     ASK(device, CL_DEVICE_MAX_COMPUTE_UNITS, units);
     ASK(device, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT, lanes);
@@ -54,14 +54,14 @@ static void describe_powers(clv_opencl *device, cleave_device_info *info) {
     ASK(device, CL_DEVICE_MAX_WORK_GROUP_SIZE, info->max_work_group);
     ASK(device, CL_DEVICE_HOST_UNIFIED_MEMORY, unified);
     ASK(device, CL_DEVICE_SINGLE_FP_CONFIG, floats);
-    ASK(device, DEVICE_DOUBLE_FP_CONFIG, doubles);
+    ASK(device, CL_DEVICE_EXTENSIONS, extensions);
 
     const bool is_cpu = (type & CL_DEVICE_TYPE_CPU) && !(type & CL_DEVICE_TYPE_GPU);
     info->kind = is_cpu ? CLEAVE_DEVICE_OPENCL_CPU : CLEAVE_DEVICE_OPENCL_GPU;
     info->units = units ? units : 1;
     info->memory = memory;
     info->local_memory = local_memory;
-    info->fp64 = doubles != 0;
+    info->fp64 = strstr(extensions, "cl_khr_fp64") != NULL;
     info->unified_memory = unified;
 
     const cl_device_fp_config ieee =
