@@ -231,11 +231,15 @@ void clv_devices_rouse(cleave_task *task) {
     }
 }
 
-void clv_devices_rouse_all(cleave_runtime *rt) {
-    clv_pool_leave(rt);
+void clv_devices_rouse_opencl(cleave_runtime *rt) {
     CLV_EACH_DEVICE (device, rt->devices.usable) {
         clv_opencl_rouse(rt->devices.at[device].opencl);
     }
+}
+
+void clv_devices_rouse_all(cleave_runtime *rt) {
+    clv_pool_leave(rt);
+    clv_devices_rouse_opencl(rt);
 }
 
 void clv_devices_note(cleave_runtime *rt, unsigned device, const char *why) {

@@ -53,6 +53,7 @@ void clv_devices_changed(cleave_runtime *rt);
 
 // Has the workers that can run `task`, or all of them, look for work.
 void clv_devices_rouse(cleave_task *task);
+void clv_devices_rouse_opencl(cleave_runtime *rt);
 void clv_devices_rouse_all(cleave_runtime *rt);
 
 // Keeps the start of `why` for the user.

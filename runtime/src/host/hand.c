@@ -330,6 +330,7 @@ clv_turn clv_host_take_turn(cleave_runtime *rt, unsigned preferred, const cleave
     seat->seen = false;
     seat->settled = 0;
     rt->pool.busy++;
+    clv_devices_rouse_opencl(rt); // what the host took changes what is worth it for them
     clv_unlock(rt);
     uint64_t rested_at_ns = 0;
     const clv_play play = play_hand(rt, seat, deal.seconds, &rested_at_ns);
