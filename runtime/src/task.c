@@ -47,7 +47,7 @@ static void report(cleave_task *task) {
 void clv_task_end(cleave_task *task) {
     cleave_runtime *rt = task->runtime;
     task->stage = CLV_ENDED;
-    if (task->ledger.loans) {
+    if (!task->uncut && !clv_is_hold(task)) {
         clv_flag_set(&rt->ledger_flag, true);
     }
     if (task->reduces) {
