@@ -198,7 +198,9 @@ static cleave_status check_step(place at, clv_plan *plan) {
     const cleave_kernel *kernel = step.kernel;
     cleave_status status = clv_check_kernel(at.rt, kernel);
     if (status) {
-        return status;
+        return at.step == 0 ? status
+                            : cleave_fail(at.rt, status, "then[%u]: %s", at.step - 1,
+                                          cleave_last_error(at.rt));
     }
     const unsigned count = clv_count_args(step.args);
     if (kernel->portable && count != kernel->portable->param_count) {
