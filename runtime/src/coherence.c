@@ -1,5 +1,6 @@
 #include "coherence.h"
 
+#include "errors.h"
 #include "opencl/memory.h"
 
 bool clv_task_is_on_devices(const cleave_task *task) {
@@ -55,6 +56,10 @@ static cleave_status download_stale(cleave_buffer *buffer, cleave_range bytes) {
         }
         clv_unlock(rt);
         const cl_int error = clv_replica_download(holder, stale);
+        if (error) {
+            clv_log(&rt->desc, CLEAVE_LOG_WARNING, "%s: a download failed with %s",
+                    holder->device->info->id, clv_opencl_error_name(error));
+        }
         clv_lock(rt);
         if (error) {
             return error == CL_OUT_OF_HOST_MEMORY ? CLEAVE_NO_MEMORY : CLEAVE_DEVICE_LOST;
