@@ -32,7 +32,7 @@ static void describe_names(clv_opencl *device, cleave_device_info *info) {
     snprintf(info->driver, sizeof info->driver, "%.63s %.63s", platform, driver);
     snprintf(device->identity, sizeof device->identity, "%s\n%s\n%s\n%s\n%s", platform,
              platform_version, name, version, driver);
-    device->one_call_at_a_time = strcmp(platform, "Oclgrind") == 0;
+    device->one_call_at_a_time = strcmp(platform, "Oclgrind") == 0 || !platform[0]; // or might be
 }
 
 static void describe_powers(clv_opencl *device, cleave_device_info *info) {
