@@ -38,7 +38,8 @@ static const setup *setup_named(const char *name) {
     return found;
 }
 
-static void choose_pocl(const char *devices) {
+static void choose_pocl(test_rig *rig, const char *devices) {
+    rig->spy->build_lock = TEST_CACHE_DIR; // PoCL aborts on a cache entry that is half written
     setenv("OCL_ICD_VENDORS", "pocl.icd", 1);
     setenv("POCL_DEVICES", devices, 1);
     setenv("POCL_MAX_PTHREAD_COUNT", "2", 1);
@@ -54,8 +55,8 @@ static void choose_oclgrind(test_rig *rig) {
     setenv("OCLGRIND_DATA_RACES", "1", 1);
     setenv("OCLGRIND_UNIFORM_WRITES", "1", 1);
     setenv("OCLGRIND_NUM_THREADS", "1", 1);
-    setenv("OCLGRIND_LOCAL_MEM_SIZE", "8192", 1); // the limits of an old phone
-    setenv("OCLGRIND_MAX_WGSIZE", "512", 1);
+    setenv("OCLGRIND_LOCAL_MEM_SIZE", "8192", 1); // an old phone's
+    setenv("OCLGRIND_MAX_WGSIZE", "16", 1); // every member of a team costs time, even an idle one
     rig->slow = true;
 }
 
@@ -75,7 +76,7 @@ static void choose_driver(test_rig *rig, driver driver) {
 
     mkdir(TEST_CACHE_DIR, 0777);
     if (driver == ONE_POCL || driver == TWO_POCL) {
-        choose_pocl(driver == ONE_POCL ? "pthread" : "pthread pthread");
+        choose_pocl(rig, driver == ONE_POCL ? "pthread" : "pthread pthread");
     } else {
         choose_oclgrind(rig);
     }
@@ -136,9 +137,9 @@ cleave_status rig_start(test_rig *rig, const cleave_runtime_desc *wishes) {
     return cleave_runtime_create(&desc, &rig->runtime);
 }
 
-test_rig *rig_open(const char *name, const cleave_runtime_desc *desc) {
+test_rig *rig_open(const char *name, const cleave_runtime_desc *wishes) {
     test_rig *rig = rig_create(name);
-    cr_assert_eq(rig_start(rig, desc), CLEAVE_OK, "%s", rig->log);
+    cr_assert_eq(rig_start(rig, wishes), CLEAVE_OK, "%s", rig->log);
     return rig;
 }
 

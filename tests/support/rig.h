@@ -75,19 +75,19 @@ typedef struct test_rig {
     char report_path[512]; // where Oclgrind writes what it finds
 } test_rig;
 
-// The fields of `desc` that are set replace the set-up's, but for its callbacks. It may be null.
-test_rig *rig_open(const char *setup, const cleave_runtime_desc *desc);
+// `name` is a set-up's. The fields that `wishes` sets replace its own, but for the callbacks.
+test_rig *rig_open(const char *name, const cleave_runtime_desc *wishes);
 
 // For a test that must act before the runtime exists, or whose runtime may fail to start.
-test_rig *rig_create(const char *setup);
-cleave_status rig_start(test_rig *rig, const cleave_runtime_desc *desc);
+test_rig *rig_create(const char *name);
+cleave_status rig_start(test_rig *rig, const cleave_runtime_desc *wishes);
 
 // Destroys the runtime early, so that the test can look at what it left.
 void rig_stop(test_rig *rig);
 void rig_close(test_rig *rig);
 
 // Runs `body` on a rig of its own, then checks that just the intended devices ran pieces.
-void rig_run(const char *setup, void (*body)(test_rig *rig));
+void rig_run(const char *name, void (*body)(test_rig *rig));
 
 // Builds `kernel` first, so that no device misses a task while its compiler runs.
 void rig_prepare(test_rig *rig, const cleave_kernel *kernel);

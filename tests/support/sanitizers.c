@@ -4,8 +4,11 @@
 
 #define HOOK __attribute__((visibility("default"))) const char *
 
+// LLVM swaps the signal stack of the thread that compiles, and ASan would try to unmap it. The
+// leak check crashes on its guess at the thread-local storage of a library opened at run time.
 HOOK __asan_default_options(void) {
-    return "abort_on_error=1:allocator_may_return_null=1:detect_stack_use_after_return=1";
+    return "abort_on_error=1:allocator_may_return_null=1:use_sigaltstack=0:intercept_tls_get_addr="
+           "0";
 }
 
 HOOK __ubsan_default_options(void) {

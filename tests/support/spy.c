@@ -3,7 +3,9 @@
 #include "opencl/api.h"
 
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <string.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 opencl_spy spy;
@@ -46,6 +48,18 @@ static cl_int count_event(cl_event *event, cl_int code) {
     return code;
 }
 
+// A transfer between a zero-copy buffer and its own memory changes nothing. PoCL skips it only at
+// offset 0; elsewhere it copies the bytes onto themselves, which TSan takes for a write.
+static size_t needless_offset(cl_mem memory, size_t offset, const void *host) {
+    char *own = NULL;
+#ifdef __SANITIZE_THREAD__
+    get_memory_info(memory, CL_MEM_HOST_PTR, sizeof own, &own, NULL);
+#else
+    (void)memory;
+#endif
+    return own && own + offset == host ? offset : 0;
+}
+
 // These pass a call on, unless it is to fail.
 #define CALL(name, ...)                                                                            \
     (must_fail(__func__) ? CL_OUT_OF_RESOURCES : watch(__func__, real.name(__VA_ARGS__)))
@@ -77,8 +91,9 @@ static cl_int count_event(cl_event *event, cl_int code) {
     cl_int cl##name(cl_command_queue queue, cl_mem memory, cl_bool blocking, size_t offset,        \
                     size_t size, pointer host, cl_uint waits, const cl_event *after,               \
                     cl_event *event) {                                                             \
-        return count_event(                                                                        \
-            event, CALL(name, queue, memory, blocking, offset, size, host, waits, after, event));  \
+        const size_t back = needless_offset(memory, offset, host);                                 \
+        return count_event(event, CALL(name, queue, memory, blocking, offset - back, size,         \
+                                       (char *)host - back, waits, after, event));                 \
     }
 
 DEFINE_RELEASE(ReleaseContext, cl_context)
@@ -174,7 +189,15 @@ cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id *dev
     while (spy.hold_builds) {
         usleep(1000);
     }
-    return CALL(BuildProgram, program, count, devices, options, notify, user);
+    const int lock = spy.build_lock ? open(spy.build_lock, O_RDONLY | O_CLOEXEC) : -1;
+    if (lock >= 0) {
+        flock(lock, LOCK_EX);
+    }
+    const cl_int code = CALL(BuildProgram, program, count, devices, options, notify, user);
+    if (lock >= 0) {
+        close(lock);
+    }
+    return code;
 }
 
 cl_kernel clCreateKernel(cl_program program, const char *name, cl_int *error) {

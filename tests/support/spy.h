@@ -20,6 +20,8 @@ typedef struct opencl_spy {
     atomic_bool hide_fp64;
     atomic_bool hold_builds;  // make the compiler wait until this is cleared
     atomic_bool newer_driver; // report another version
+
+    const char *build_lock; // a folder to lock against other processes while a program is built
 } opencl_spy;
 
 #endif
