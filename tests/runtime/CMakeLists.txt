@@ -1,0 +1,33 @@
+add_library(runtime_fixtures STATIC
+  fixtures/errand.c fixtures/probe.c fixtures/sweep.c fixtures/twins.c fixtures/words.c)
+cleave_add_kernels(runtime_fixtures SOURCE fixtures/twins.cl)
+cleave_add_kernels(runtime_fixtures SOURCE conformance/lanes.cl FP64)
+set(generated ${CMAKE_CURRENT_BINARY_DIR}/runtime_fixtures.kernels)
+target_include_directories(runtime_fixtures PUBLIC . ${generated})
+target_link_libraries(runtime_fixtures PUBLIC cleave_test_support Cleave::runtime_static)
+
+# plain.cl, as the initialiser of a string.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS fixtures/plain.cl)
+file(READ fixtures/plain.cl bytes HEX)
+string(REGEX REPLACE "(..)" "0x\\1," bytes "${bytes}")
+file(CONFIGURE OUTPUT ${generated}/plain.cl.inc CONTENT "${bytes}0\n")
+
+cleave_add_test(runtime_conformance
+  SOURCES conformance/access.c conformance/graphs.c conformance/lanes.c conformance/plain_opencl.c
+          conformance/random.c conformance/reductions.c conformance/transfers.c
+  LINKS runtime_fixtures)
+
+cleave_add_test(runtime_tasks
+  SOURCES tasks/buffers.c tasks/control.c tasks/deadlock.c tasks/failure.c tasks/finish.c
+          tasks/guest.c tasks/ledger.c tasks/rejections.c
+          tasks/schedulers.c tasks/threads.c
+  LINKS runtime_fixtures)
+
+cleave_add_test(runtime_opencl
+  SOURCES opencl/cache.c opencl/devices.c opencl/faults.c
+  LINKS runtime_fixtures)
+
+cleave_add_test(runtime_allocation SOURCES allocation.c LINKS runtime_fixtures)
+foreach(function malloc calloc realloc strdup posix_memalign pthread_create)
+  target_link_options(test_runtime_allocation PRIVATE LINKER:--wrap=${function})
+endforeach()
