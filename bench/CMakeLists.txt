@@ -1,0 +1,59 @@
+if(NOT TARGET cleave)
+  message(FATAL_ERROR "cleave-bench needs the cleave program, and so CLEAVE_FRONTEND")
+endif()
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+pkg_check_modules(LIBSTB REQUIRED QUIET IMPORTED_TARGET stb)
+
+add_library(bench_job STATIC job/job.c job/work.c)
+set_target_properties(bench_job PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_include_directories(bench_job PUBLIC .)
+target_link_libraries(bench_job PUBLIC m)
+cleave_strict_warnings(bench_job)
+
+# Unlike cleave_add_program(), this installs nothing.
+function(bench_add_program name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LINKS")
+  add_executable(${name} ${arg_SOURCES})
+  target_link_libraries(${name} PRIVATE bench_job ${arg_LINKS})
+  cleave_strict_warnings(${name})
+endfunction()
+
+bench_add_program(bench-meter SOURCES meter.c)
+
+add_library(bench_paced MODULE paced/devices.c paced/programs.c paced/queues.c)
+target_link_libraries(bench_paced PRIVATE bench_job Threads::Threads)
+cleave_strict_warnings(bench_paced)
+target_compile_options(bench_paced PRIVATE -Wno-unused-parameter)
+
+bench_add_program(cleave-bench
+  SOURCES
+    driver/chart.c
+    driver/machine.c
+    driver/main.c
+    driver/options.c
+    driver/race.c
+    driver/score.c
+    driver/scratch.c
+    driver/settings.c
+    driver/text.c
+    driver/turn.c
+    rows/chain.c
+    rows/coexec.c
+    rows/mandelbrot.c
+    rows/ours.c
+    rows/parallelme.c
+    rows/picture.c
+    rows/scene.c
+    rows/suites.c
+    rows/tasks.c
+    rows/tonemap.c
+    rows/tonemap_file.c
+  LINKS Cleave::image_static Cleave::kernels_static PkgConfig::JANSSON PkgConfig::LIBSTB)
+target_compile_options(cleave-bench PRIVATE -ffp-contract=off) # for the references
+target_compile_definitions(cleave-bench PRIVATE
+  COMPILER="${CMAKE_C_COMPILER_ID} ${CMAKE_C_COMPILER_VERSION}"
+  PACED_LIBRARY="$<TARGET_FILE:bench_paced>")
+add_dependencies(cleave-bench cleave bench-meter bench_paced)
+
+add_subdirectory(peers)

@@ -1,0 +1,95 @@
+// cleave-bench: times Cleave and its peers in turn. See driver/row.h for how rows are made.
+#include "driver/report.h"
+#include "driver/scratch.h"
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+// `cleave-bench --job ROW` is how this program starts Cleave's side of a row.
+static int run_job(const char *id) {
+    for (const struct suite *suite = suites; suite->name; suite++) {
+        for (const struct row *const *row = suite->rows; *row; row++) {
+            if (strcmp((*row)->id, id) == 0 && (*row)->job) {
+                (*row)->job();
+                return EXIT_SUCCESS;
+            }
+        }
+    }
+    job_fail("cleave-bench: %s has no job", id);
+}
+
+static json_t *measure(const struct row *row, const struct options *options,
+                       const struct machine *machine) {
+    struct stage stage = {.options = options, .machine = machine};
+    if (options->json && isatty(STDERR_FILENO)) {
+        fprintf(stderr, "%s\n", row->id);
+    }
+    settings_apply(row->settings);
+    row->prepare(&stage);
+    if (stage.skipped) {
+        return score_row(row, &stage, NULL);
+    }
+    const struct standings standings = race(row, options->rounds);
+    return score_row(row, &stage, &standings);
+}
+
+static json_t *measure_all(const struct options *options, const struct machine *machine,
+                           json_t *description) {
+    json_t *results = json_array();
+    for (const struct suite *suite = suites; suite->name; suite++) {
+        for (const struct row *const *row = suite->rows; *row; row++) {
+            if (!options_select(options, suite, *row)) {
+                continue;
+            }
+            json_t *result = measure(*row, options, machine);
+            json_object_set_new(result, "suite", json_string(suite->name));
+            json_object_set(result, "machine", description);
+            json_array_append_new(results, result);
+            if (!options->json) {
+                text_print_row(result);
+            }
+        }
+    }
+    return results;
+}
+
+static int report_failures(const json_t *results) {
+    int status = EXIT_SUCCESS;
+    for (size_t i = 0; i < json_array_size(results); i++) {
+        const json_t *result = json_array_get(results, i);
+        if (text_in(result, "failed")) {
+            fprintf(stderr, "cleave-bench: %s: %s\n", text_in(result, "id"),
+                    text_in(result, "failed"));
+            status = EXIT_FAILURE;
+        }
+    }
+    return status;
+}
+
+int main(int argc, char **argv) {
+    if (argc == 3 && strcmp(argv[1], "--job") == 0) {
+        return run_job(argv[2]);
+    }
+    const struct options options = options_parse(argc, argv);
+    scratch_enter();
+    const struct machine machine = machine_find();
+    scratch_catch_interrupts(); // after OpenCL drivers have put in handlers of their own
+    settings_begin(&machine);
+    json_t *description = machine_describe(&machine);
+    if (!options.json) {
+        text_print_machine(description);
+    }
+    json_t *results = measure_all(&options, &machine, description);
+    if (options.json) {
+        json_dumpf(results, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(5));
+        putchar('\n');
+    }
+    const int status = report_failures(results);
+    if (options.chart && status == EXIT_SUCCESS) {
+        chart_write(options.chart, results, description);
+    }
+    json_decref(results);
+    json_decref(description);
+    return status;
+}

@@ -1,0 +1,183 @@
+#include "driver/options.h"
+
+#include "driver/row.h"
+#include <cleave/mandelbrot.h>
+#include <getopt.h>
+#include <libgen.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { USAGE_ERROR = 2, SHORTEST_SIDE = 8, LONGEST_SIDE = 16384 };
+
+static const char usage[] =
+    "usage: cleave-bench [SUITE|ROW...] [OPTION...]\n"
+    "\n"
+    "Times Cleave and its peers in turn and checks every output; by default, the suites kernels\n"
+    "and tasks. The exit status is 1 if an output is wrong or a contender fails, but not if a\n"
+    "goal is missed.\n"
+    "\n"
+    "  --json              A list of rows on standard output, in place of the text\n"
+    "  --chart FILE.svg    Draw Cleave against the fastest peer of each row\n"
+    "  --rounds N          Turns for each contender (3 or more, as time allows)\n"
+    "  --picture FILE.hdr  Tone-map this; with --size it is mirrored or cut to fit\n"
+    "  --seed N            Of the generated picture (1)\n"
+    "  --size WxH          Of the picture (4096x3072) and the Mandelbrot view (2048x2048)\n"
+    "  --center X,Y        Of the view (-0.743643887,0.131825904)\n"
+    "  --span S            Its width (2e-4)\n"
+    "  --iterations N      Its limit (1000)\n"
+    "\n"
+    "Examples:\n"
+    "  cleave-bench kernels tasks --chart speed.svg\n"
+    "  cleave-bench tonemap-host --picture church.hdr --size 4001x2999\n"
+    "  cleave-bench mandelbrot-host --center 0,0 --span 4 --json\n";
+
+static const struct option flags[] = {
+    {"help", no_argument, NULL, 'h'},
+    {"json", no_argument, NULL, 'j'},
+    {"chart", required_argument, NULL, 'c'},
+    {"rounds", required_argument, NULL, 'r'},
+    {"picture", required_argument, NULL, 'p'},
+    {"seed", required_argument, NULL, 'e'},
+    {"size", required_argument, NULL, 's'},
+    {"center", required_argument, NULL, 'x'},
+    {"span", required_argument, NULL, 'w'},
+    {"iterations", required_argument, NULL, 'i'},
+    {0},
+};
+
+static _Noreturn void show_help(void) {
+    fputs(usage, stdout);
+    for (const struct suite *suite = suites; suite->name; suite++) {
+        printf("\nSuite %s:\n", suite->name);
+        for (const struct row *const *row = suite->rows; *row; row++) {
+            printf("  %-19s %s\n", (*row)->id, (*row)->title);
+        }
+    }
+    exit(EXIT_SUCCESS);
+}
+
+static _Noreturn void refuse(const char *text, const char *why) {
+    fprintf(stderr, "cleave-bench: '%s' %s; see --help\n", text, why);
+    exit(USAGE_ERROR);
+}
+
+// Takes the number at `*text` from the current argument, which `ending` must follow.
+static double take_number(const char **text, char ending, double least, double most, bool whole) {
+    char *end = NULL;
+    const double number = strtod(*text, &end);
+    if (end == *text || *end != ending || (whole && number != floor(number))) {
+        refuse(optarg, "is not what that option takes");
+    }
+    if (!(number >= least && number <= most)) {
+        char why[64];
+        snprintf(why, sizeof why, "is not from %.10g to %.10g", least, most);
+        refuse(optarg, why);
+    }
+    *text = end + 1;
+    return number;
+}
+
+// The rows run in another folder.
+static char *absolute(const char *path) {
+    char *folder = get_current_dir_name(), *joined = NULL;
+    if (!folder ||
+        asprintf(&joined, "%s/%s", path[0] == '/' ? "" : folder, path + (path[0] == '/')) < 0) {
+        job_fail("cleave-bench: cannot find the current folder");
+    }
+    free(folder);
+    return joined;
+}
+
+static void take_flag(struct options *options, int flag) {
+    const char *text = optarg;
+    switch (flag) {
+    case 'h':
+        show_help();
+    case 'j':
+        options->json = true;
+        break;
+    case 'c':
+        options->chart = absolute(text);
+        if (access(dirname(strdupa(options->chart)), W_OK)) {
+            refuse(text, "is not in a folder that can be written");
+        }
+        break;
+    case 'p':
+        options->picture = absolute(text);
+        if (access(text, R_OK)) {
+            refuse(text, "cannot be read");
+        }
+        break;
+    case 'r':
+        options->rounds = (size_t)take_number(&text, 0, 1, MOST_ROUNDS, true);
+        break;
+    case 'e':
+        options->seed = (uint32_t)take_number(&text, 0, 0, UINT32_MAX, true);
+        break;
+    case 's':
+        options->width = (size_t)take_number(&text, 'x', SHORTEST_SIDE, LONGEST_SIDE, true);
+        options->height = (size_t)take_number(&text, 0, SHORTEST_SIDE, LONGEST_SIDE, true);
+        break;
+    case 'x':
+        options->view.center_x = take_number(&text, ',', -1e6, 1e6, false);
+        options->view.center_y = take_number(&text, 0, -1e6, 1e6, false);
+        break;
+    case 'w':
+        options->view.span = take_number(&text, 0, 1e-300, 1e6, false);
+        break;
+    case 'i':
+        options->view.iterations =
+            (uint32_t)take_number(&text, 0, 1, CLEAVE_MANDELBROT_MAX_ITERATIONS, true);
+        break;
+    default:
+        exit(USAGE_ERROR); // getopt has said why
+    }
+}
+
+static bool names(const char *name, const struct suite *suite, const struct row *row) {
+    return strcmp(name, suite->name) == 0 || strcmp(name, row->id) == 0;
+}
+
+static bool is_known(const char *name) {
+    for (const struct suite *suite = suites; suite->name; suite++) {
+        for (const struct row *const *row = suite->rows; *row; row++) {
+            if (names(name, suite, *row)) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+struct options options_parse(int argc, char **argv) {
+    static char kernels[] = "kernels", tasks[] = "tasks", *usual[] = {kernels, tasks, NULL};
+    struct options options = {
+        .view = {.center_x = -0.743643887,
+                 .center_y = 0.131825904,
+                 .span = 2e-4,
+                 .iterations = 1000},
+        .seed = 1,
+    };
+    for (int flag; (flag = getopt_long(argc, argv, "h", flags, NULL)) != -1;) {
+        take_flag(&options, flag);
+    }
+    options.names = optind < argc ? argv + optind : usual;
+    for (char **name = options.names; *name; name++) {
+        if (!is_known(*name)) {
+            refuse(*name, "is neither a suite nor a row");
+        }
+    }
+    return options;
+}
+
+bool options_select(const struct options *options, const struct suite *suite,
+                    const struct row *row) {
+    char **name = options->names;
+    while (*name && !names(*name, suite, row)) {
+        name++;
+    }
+    return *name != NULL;
+}

@@ -1,0 +1,63 @@
+#include "driver/settings.h"
+
+#include <libgen.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+void set_text(const char *name, const char *value) {
+    if (setenv(name, value, true)) {
+        job_fail("cleave-bench: cannot set %s", name);
+    }
+}
+
+void set_number(const char *name, double value) {
+    char text[32];
+    snprintf(text, sizeof text, "%.17g", value);
+    set_text(name, text);
+}
+
+void settings_begin(const struct machine *machine) {
+    char program[PATH_MAX], *path = NULL;
+    const char *inherited = getenv("PATH");
+    if (!realpath("/proc/self/exe", program) ||
+        asprintf(&path, "%s:%s", dirname(program), inherited ? inherited : "/usr/bin:/bin") < 0) {
+        job_fail("cleave-bench: cannot find its own folder");
+    }
+    set_text("PATH", path);
+    free(path);
+    set_text("DEVICES", "auto");
+    set_text("OPENCL", machine->opencl.id);
+    set_number("OPENCL_NUMBER", machine->opencl_number);
+    set_number("OPENCL_IS_GPU", machine->has_gpu);
+    set_number("WORKERS", machine->host.units);
+    set_number("OMP_NUM_THREADS", machine->host.units);
+}
+
+void settings_apply(const char *settings) {
+    for (char *rest = settings ? strdupa(settings) : NULL; rest;) {
+        const char *name = strsep(&rest, "=");
+        set_text(name, strsep(&rest, " "));
+    }
+}
+
+bool settings_combination(const char *choices, size_t number, char settings[SETTINGS_SIZE]) {
+    settings[0] = '\0';
+    for (char *rest = choices ? strdupa(choices) : NULL; rest;) {
+        const char *name = strsep(&rest, "=");
+        char *values = strsep(&rest, " ");
+        size_t count = 1;
+        for (const char *at = values; (at = strchr(at, '|')); at++) {
+            count++;
+        }
+        for (size_t passed = 0; passed < number % count; passed++) {
+            strsep(&values, "|");
+        }
+        number /= count;
+        const size_t used = strlen(settings);
+        snprintf(settings + used, SETTINGS_SIZE - used, "%s%s=%s", used ? " " : "", name,
+                 strsep(&values, "|"));
+    }
+    return number == 0;
+}

@@ -1,0 +1,64 @@
+// What every contender's process shares. It runs in the scratch folder, takes its settings from the
+// environment, prints its time in seconds and leaves its result in the file "output".
+#ifndef BENCH_JOB_H
+#define BENCH_JOB_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define LENGTH(array) (sizeof(array) / sizeof *(array))
+#define JOB_EXITS __attribute__((noreturn, format(printf, 1, 2)))
+
+enum { JOB_SKIPPED = 77 }; // an exit status
+
+JOB_EXITS void job_fail(const char *format, ...);
+JOB_EXITS void job_skip(const char *format, ...); // says why this machine cannot do the job
+
+// A setting that is missing fails the job.
+const char *job_text(const char *name);
+bool job_is(const char *name, const char *value);
+double job_number(const char *name);
+size_t job_count(const char *name);
+
+// Zeros, on huge pages where there are enough of them, to be given to free().
+__attribute__((returns_nonnull)) void *job_allocate(size_t size);
+
+void job_read(const char *path, size_t offset, void *bytes, size_t size);
+void job_write(const char *path, size_t offset, const void *bytes, size_t size);
+void *job_load(const char *path, size_t size);
+
+double job_now(void);
+double job_quantile(double *values, size_t count, double share); // sorts them
+
+struct trial {
+    void (*run)(void *context);
+    void (*reset)(void *context); // optional: untimed, before each run
+    void *context;
+    void *output; // optional: wiped before each run, and saved after the last
+    size_t output_size;
+    size_t operations;     // in one run, for the time of each; default 1
+    double (*clock)(void); // default: job_now
+};
+
+// Runs once to warm up, then for a tenth of a second, and prints the median time.
+void job_time(const struct trial *trial);
+void job_report(double seconds);
+
+struct job {
+    const char *name;
+    void (*run)(void);
+};
+
+// Runs the job that the only argument names.
+int job_main(int argc, char **argv, const struct job *jobs, size_t count);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

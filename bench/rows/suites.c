@@ -1,0 +1,27 @@
+#include "driver/row.h"
+
+extern const struct row tonemap_host, tonemap_limit, tonemap_opencl, tonemap_resident, tonemap_file,
+    tonemap_small, mandelbrot_host, mandelbrot_limit, mandelbrot_opencl;
+
+static const struct row *const kernels[] = {
+    &tonemap_host,  &tonemap_limit,   &tonemap_opencl,   &tonemap_resident,  &tonemap_file,
+    &tonemap_small, &mandelbrot_host, &mandelbrot_limit, &mandelbrot_opencl, NULL,
+};
+
+extern const struct row task_empty, task_chain, task_range, task_spread, task_spread_range,
+    task_spread_short, task_opencl, coexec, coexec_gpu, coexec_slow, coexec_slow_host, idle;
+
+static const struct row *const tasks[] = {
+    &task_empty,        &task_chain,  &task_range, &task_spread, &task_spread_range,
+    &task_spread_short, &task_opencl, &coexec,     &coexec_gpu,  &coexec_slow,
+    &coexec_slow_host,  &idle,        NULL,
+};
+
+extern const struct row parallelme_1, parallelme_2, parallelme_5, parallelme_10, parallelme_15;
+
+static const struct row *const parallelme[] = {
+    &parallelme_1, &parallelme_2, &parallelme_5, &parallelme_10, &parallelme_15, NULL,
+};
+
+const struct suite suites[] = {
+    {"kernels", kernels}, {"tasks", tasks}, {"parallelme", parallelme}, {0}};
