@@ -3,6 +3,7 @@
 #include "buffer.h"
 #include "errors.h"
 #include "windows.h"
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -328,6 +329,12 @@ static cleave_status check_fields(cleave_runtime *rt, const cleave_task_desc *de
     if (desc->priority < CLEAVE_PRIORITY_LOW || desc->priority > CLEAVE_PRIORITY_HIGH) {
         return cleave_fail(rt, CLEAVE_INVALID, "priority: %d is not low, normal or high",
                            (int)desc->priority);
+    }
+    const cleave_cost cost = desc->cost;
+    if ((cost.cpu != 0 || cost.gpu != 0) &&
+        !(cost.cpu > 0 && cost.gpu > 0 && isfinite(cost.cpu + cost.gpu))) {
+        return cleave_fail(rt, CLEAVE_INVALID, "cost: %g and %g are not both positive and finite",
+                           cost.cpu, cost.gpu);
     }
     if (desc->count > PTRDIFF_MAX / 2 || desc->grain > PTRDIFF_MAX / 2) {
         return cleave_fail(rt, CLEAVE_INVALID, "count or grain: more than %td", PTRDIFF_MAX / 2);

@@ -3,6 +3,9 @@
 #include "coherence.h"
 #include "host/hand.h"
 
+// A device that turns out this much faster than thought was held up before, or not filled.
+enum { SPURIOUS_SLOWNESS = 4 };
+
 // Sums that decay, so that large samples outweigh small ones, whose time is mostly overhead.
 static void learn(clv_pace *pace, double amount, double seconds) {
     pace->seconds = pace->seconds / 2 + seconds;
@@ -23,8 +26,17 @@ void clv_cost_learn_host(cleave_task *task, size_t indices, double seconds) {
 
 void clv_cost_learn_device(const cleave_task *task, unsigned device, size_t indices,
                            double seconds) {
-    clv_pace *pace = &task->steps->kernel->on[device].pace;
-    if (pace->task != task->id && pace->indices > 0) {
+    // A plain kernel has had no warm-up, so its first launch may have included a compiler.
+    clv_build *build = &task->steps->kernel->on[device];
+    const bool is_first = !build->has_run && !task->portable;
+    build->has_run = true;
+    if (is_first) {
+        return;
+    }
+    clv_pace *pace = &build->pace;
+    if (seconds * SPURIOUS_SLOWNESS < per_unit(pace) * (double)indices) {
+        *pace = (clv_pace){0};
+    } else if (pace->task != task->id && pace->indices > 0) {
         // What another task took counts for no more than this first piece.
         *pace = (clv_pace){.seconds = clv_cost_device_pace(task, device) * (double)indices,
                            .indices = (double)indices};
@@ -58,14 +70,18 @@ double clv_cost_device_pace(const cleave_task *task, unsigned device) {
     return per_unit(pace) * (rescale ? clv_cost_host_pace(task) / pace->host_then : 1);
 }
 
+static size_t workers_for(const cleave_task *task) {
+    return task->uncut ? 1
+                       : clv_min(task->runtime->pool.size, clv_divide_up(task->count, task->block));
+}
+
 static double compute_pace(const cleave_task *task, unsigned device) {
     const cleave_runtime *rt = task->runtime;
     const double slowdown = 1 + rt->rest_per_second;
     if (device != CLEAVE_HOST) {
         return clv_cost_device_pace(task, device) * slowdown;
     }
-    const size_t blocks = task->uncut ? 1 : clv_divide_up(task->count, task->block);
-    return clv_cost_host_pace(task) * slowdown / (double)clv_min(rt->pool.size, blocks);
+    return clv_cost_host_pace(task) * slowdown / (double)workers_for(task);
 }
 
 double clv_cost_on_all_devices(const cleave_task *task) {
@@ -137,7 +153,31 @@ cleave_estimate cleave_offer_estimate(const cleave_offer *offer, unsigned device
 }
 
 double cleave_offer_cost(const cleave_offer *offer, unsigned device) {
+    const cleave_task *task = clv_task_of(offer);
+    const double open = (double)task->ledger.open_count;
+    if (task->stated_cost.cpu > 0) {
+        const bool is_gpu = cleave_offer_gpus(offer) >> device & 1;
+        return (is_gpu ? task->stated_cost.gpu : task->stated_cost.cpu) * open /
+               (double)clv_length(task->part);
+    }
     const cleave_estimate estimate = cleave_offer_estimate(offer, device);
-    const double open = (double)cleave_offer_open(offer);
-    return estimate.per_index > 0 ? estimate.setup + open * estimate.per_index : -1;
+    // A task that keeps only some of the host's workers busy takes only that share of its time.
+    const double share = device ? 1 : (double)workers_for(task) / task->runtime->pool.size;
+    return estimate.per_index > 0 ? estimate.setup + open * estimate.per_index * share : -1;
+}
+
+double cleave_offer_cost_ratio(const cleave_offer *offer, unsigned device) {
+    const cleave_task *task = clv_task_of(offer);
+    const cleave_cost stated = task->stated_cost;
+    const uint32_t gpus = cleave_offer_gpus(offer);
+    const bool is_gpu = gpus >> device & 1;
+    if (stated.cpu > 0) {
+        return is_gpu ? stated.gpu / stated.cpu : stated.cpu / stated.gpu;
+    }
+    double other = INFINITY;
+    CLV_EACH_DEVICE (rival, is_gpu ? task->runnable & ~gpus : gpus) {
+        other = fmin(other, cleave_offer_cost(offer, rival));
+    }
+    const double own = other < INFINITY ? cleave_offer_cost(offer, device) : 0;
+    return own < 0 || other < 0 ? 1 : own / other;
 }

@@ -300,6 +300,13 @@ cleave_status cleave_prepare(cleave_runtime *runtime, const cleave_kernel *kerne
     return status ? clv_fail_with(runtime, status, why) : CLEAVE_OK;
 }
 
+bool cleave_opencl_started(cleave_runtime *runtime) {
+    clv_lock(runtime);
+    const bool started = runtime->loader.started;
+    clv_unlock(runtime);
+    return started;
+}
+
 unsigned cleave_device_count(cleave_runtime *runtime) {
     clv_lock(runtime);
     const unsigned count = runtime->devices.count;

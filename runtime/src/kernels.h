@@ -17,10 +17,11 @@ typedef struct clv_build {
     void *program; // a cl_program, shared by all kernels of the same source and options
     bool owns_program;
     void *entry;           // a cl_kernel
-    size_t team;           // work-items in a group, for a portable kernel
+    size_t team;           // work-items in a group, where the runtime chooses
     unsigned arg_count;    // as the driver sees it
     cleave_status refusal; // why there is no entry
     char *why;
+    bool has_run;
     clv_pace pace;
 } clv_build;
 

@@ -11,6 +11,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { LARGEST_OFFER_STATE = 4096 };
+
 void clv_ring(cleave_runtime *rt, clv_bell *bell) {
     if (!clv_bell_ring(bell)) {
         return;
@@ -56,8 +58,11 @@ static bool is_valid_desc(const cleave_runtime_desc *desc) {
                 desc->cpu_limit);
     } else if ((unsigned)desc->max_isa >= CLEAVE_ISA_END) {
         clv_log(desc, CLEAVE_LOG_ERROR, "max_isa: %d is no instruction set", (int)desc->max_isa);
-    } else if (desc->scheduler && !(desc->scheduler->push && desc->scheduler->pop)) {
-        clv_log(desc, CLEAVE_LOG_ERROR, "scheduler: it needs both push and pop");
+    } else if (desc->scheduler && !(desc->scheduler->push && desc->scheduler->pop &&
+                                    desc->scheduler->offer_state_size <= LARGEST_OFFER_STATE)) {
+        clv_log(desc, CLEAVE_LOG_ERROR,
+                "scheduler: it needs both push and pop, and at most %d bytes for each offer",
+                LARGEST_OFFER_STATE);
     } else {
         return true;
     }

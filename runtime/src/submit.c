@@ -20,6 +20,10 @@ static size_t fixed_size(unsigned steps, unsigned args) {
     return clv_pad_value(sizeof(cleave_task) + steps * sizeof(clv_step) + args * sizeof(clv_arg));
 }
 
+void *clv_task_tail(cleave_task *task) {
+    return (char *)task + fixed_size(task->step_count, task->arg_count);
+}
+
 cleave_task *clv_task_allocate(cleave_runtime *rt, unsigned steps, unsigned args, size_t bytes) {
     const size_t size_class = clv_divide_up(fixed_size(steps, args) + bytes, SIZE_STEP);
     const bool is_kept = size_class < CLV_TASK_SIZE_CLASSES;
@@ -141,7 +145,11 @@ static void copy_arg(cleave_task *task, const clv_step *step, clv_arg *arg, cons
 
 static bool copy_steps(cleave_task *task, const cleave_task_desc *desc) {
     cleave_runtime *rt = task->runtime;
-    char *tail = (char *)task + fixed_size(task->step_count, task->arg_count);
+    char *tail = clv_task_tail(task);
+    const size_t state_size = rt->desc.scheduler->offer_state_size;
+    if (state_size > 0) {
+        tail = (char *)memset(tail, 0, state_size) + clv_pad_value(state_size);
+    }
     clv_arg *arg = task->args;
     for (unsigned position = 0; position < task->step_count; position++) {
         const clv_step_view given = clv_step_at(desc, position);
@@ -165,6 +173,7 @@ static bool copy_steps(cleave_task *task, const cleave_task_desc *desc) {
 
 static void copy_plan(cleave_task *task, const cleave_task_desc *desc, const clv_plan *plan) {
     task->priority = (int8_t)desc->priority;
+    task->stated_cost = desc->cost;
     task->reproducible = desc->reproducible;
     task->finish = desc->finish;
     task->user = desc->user;
@@ -190,7 +199,8 @@ static cleave_status accept_task(cleave_runtime *rt, const cleave_task_desc *des
         return CLEAVE_CANCELLED;
     }
     cleave_task *task =
-        clv_task_allocate(rt, desc->then_count + 1, plan->arg_count, plan->copied_bytes);
+        clv_task_allocate(rt, desc->then_count + 1, plan->arg_count,
+                          plan->copied_bytes + clv_pad_value(rt->desc.scheduler->offer_state_size));
     if (!task) {
         return CLEAVE_NO_MEMORY;
     }

@@ -47,6 +47,7 @@ static void report(cleave_task *task) {
 void clv_task_end(cleave_task *task) {
     cleave_runtime *rt = task->runtime;
     task->stage = CLV_ENDED;
+    clv_queue_discharge(task, 1);
     if (!task->uncut && !clv_is_hold(task)) {
         clv_flag_set(&rt->ledger_flag, true);
     }
@@ -102,6 +103,7 @@ static void offer_or_fail(cleave_task *task) {
         return;
     }
     clv_queue_remove(task);
+    clv_queue_discharge(task, 1);
     char *why = NULL;
     const cleave_status status = clv_devices_place(task, &why);
     if (status) {
@@ -199,6 +201,10 @@ void clv_task_abandon(cleave_task *task, size_t indices) {
 }
 
 void clv_task_commit(cleave_task *task, size_t indices) {
+    if (task->offer.cost != 0) {
+        clv_queue_discharge(task, (double)indices /
+                                      (double)(clv_length(task->part) - task->ledger.committed));
+    }
     task->ledger.committed += indices;
     clv_task_abandon(task, indices);
 }

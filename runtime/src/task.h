@@ -23,6 +23,7 @@ typedef struct clv_step {
 struct cleave_offer {
     cleave_queue *queue; // null while it is in none
     cleave_offer *next[2], *previous[2];
+    cleave_queue *charged; // whose `cost` includes this task's, until that is committed
     double cost;
 };
 
@@ -76,6 +77,7 @@ struct cleave_task {
     size_t count, grain, block;
     cleave_range part; // the indices to run
     clv_ledger ledger;
+    cleave_cost stated_cost;
     float host_seconds, host_indices; // of its latest pieces there
 
     cleave_finish_fn *finish;

@@ -1,5 +1,5 @@
-// Everything an app needs to run tasks. Schedulers of your own take <cleave/scheduler.h>, and
-// outside takers <cleave/ledger.h>.
+// Everything an app needs to run tasks. Schedulers of your own take <cleave/scheduler.h>,
+// outside takers <cleave/ledger.h>, and timelines <cleave/trace.h>.
 //
 // Unless its comment says otherwise, a call is safe from any thread, copies the descriptions and
 // strings it is given, and explains a failure through cleave_last_error().

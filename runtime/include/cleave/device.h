@@ -32,6 +32,9 @@ typedef struct cleave_device_info {
 // CLEAVE_NO_DEVICE, and says why, if the host stays the only one.
 CLEAVE_API cleave_status cleave_find_devices(cleave_runtime *runtime);
 
+// Whether anything has had the runtime start to open OpenCL.
+CLEAVE_API bool cleave_opencl_started(cleave_runtime *runtime);
+
 // The devices known so far: 1 until OpenCL has been opened.
 CLEAVE_API unsigned cleave_device_count(cleave_runtime *runtime);
 

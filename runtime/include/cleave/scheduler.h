@@ -9,6 +9,7 @@
 #include <cleave/base.h>
 #include <cleave/device.h>
 #include <cleave/runtime.h>
+#include <cleave/task.h>
 
 // A ready task that has indices nobody has claimed.
 typedef struct cleave_offer cleave_offer;
@@ -18,7 +19,7 @@ typedef struct cleave_queue {
     struct cleave_queue_line {
         cleave_offer *first, *last;
     } lines[2][3]; // private: host or OpenCL, then priority
-    double cost;   // the sum of the costs that the offers in it were added with
+    double cost;   // of the work added to it that is still queued or running
 } cleave_queue;
 
 struct cleave_scheduler {
@@ -33,10 +34,15 @@ struct cleave_scheduler {
     // Returns the offer that `device` is to take a piece of, or null to leave the device idle until
     // something changes. It may lower `*indices` from SIZE_MAX to limit the piece. The runtime
     // rounds that up to blocks, keeps pieces short, and divides the host's among its workers.
+    // The runtime also pops just to look, so a pop must not count on a claim to follow.
     cleave_offer *(*pop)(void *state, unsigned device, size_t *indices);
+
+    // Optional: told of each claim that does follow, and so many bytes, zeroed, for each offer.
+    void (*claimed)(void *state, cleave_offer *offer, unsigned device, size_t indices);
+    size_t offer_state_size;
 };
 
-// A built-in scheduler, or null if there is none of that name.
+// A built-in scheduler: "adaptive", "fcfs", "heft", "pams" or "weighted". Otherwise null.
 CLEAVE_API const cleave_scheduler *cleave_scheduler_named(const char *name);
 
 // The built-in schedulers in turn, the default first; null past the last.
@@ -48,17 +54,25 @@ CLEAVE_API void cleave_queue_add(cleave_queue *queue, cleave_offer *offer, doubl
 CLEAVE_API cleave_offer *cleave_queue_first(const cleave_queue *queue, unsigned device);
 CLEAVE_API cleave_offer *cleave_queue_next(const cleave_offer *offer, unsigned device);
 
+// The task's id, which is lower for older tasks, its priority and its `user` pointer.
+CLEAVE_API uint64_t cleave_offer_id(const cleave_offer *offer);
+CLEAVE_API cleave_priority cleave_offer_priority(const cleave_offer *offer);
+CLEAVE_API void *cleave_offer_user(const cleave_offer *offer);
+
+// The scheduler's own `offer_state_size` bytes.
+CLEAVE_API void *cleave_offer_state(const cleave_offer *offer);
+
 // Bit d is set if device d can run the offer. Never 0.
 CLEAVE_API uint32_t cleave_offer_devices(const cleave_offer *offer);
+
+// Those of them that are GPUs.
+CLEAVE_API uint32_t cleave_offer_gpus(const cleave_offer *offer);
 
 // The indices that nobody has claimed.
 CLEAVE_API size_t cleave_offer_open(const cleave_offer *offer);
 
 // The fewest indices that a piece can have: all of them, if the task cannot be cut.
 CLEAVE_API size_t cleave_offer_block(const cleave_offer *offer);
-
-// Whether `a` has the higher priority, or the same and is older.
-CLEAVE_API bool cleave_offer_precedes(const cleave_offer *a, const cleave_offer *b);
 
 // The cost model: given n more indices now, `device` would be done in busy + setup + n * per_index
 // seconds. Transfers are included, and the host's workers count as one device.
@@ -70,11 +84,12 @@ typedef struct cleave_estimate {
 
 CLEAVE_API cleave_estimate cleave_offer_estimate(const cleave_offer *offer, unsigned device);
 
-// Predicted seconds for `device` alone to run the open indices, transfers included. Negative until
-// the device has been timed on these kernels.
+// What the open indices would cost `device`: by the task's `cost` if it states one, and otherwise
+// in predicted seconds of the whole device's time, which are negative until it has been timed.
 CLEAVE_API double cleave_offer_cost(const cleave_offer *offer, unsigned device);
 
-// The task's `user` pointer.
-CLEAVE_API void *cleave_offer_user(const cleave_offer *offer);
+// That cost over the cost for the other kind of device, GPU or CPU. It is 0 if the task states no
+// cost and no device of the other kind can run it, and 1 while either is unknown.
+CLEAVE_API double cleave_offer_cost_ratio(const cleave_offer *offer, unsigned device);
 
 #endif

@@ -20,6 +20,12 @@ typedef enum cleave_priority {
     CLEAVE_PRIORITY_HIGH,
 } cleave_priority;
 
+// Scores for the schedulers `heft` and `pams`, in any unit that all tasks share. Zeros leave it to
+// the runtime's measurements, which are in seconds.
+typedef struct cleave_cost {
+    float cpu, gpu;
+} cleave_cost;
+
 // One kernel of a task, with its arguments.
 typedef struct cleave_step {
     const cleave_kernel *kernel;
@@ -47,6 +53,7 @@ typedef struct cleave_task_desc {
     size_t grain;
 
     cleave_priority priority;
+    cleave_cost cost;
 
     // The same bits on every run: unless all kernels are `exact`, only one device takes part.
     bool reproducible;

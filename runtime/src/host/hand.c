@@ -168,7 +168,8 @@ static clv_deal deal_hand(cleave_runtime *rt, clv_seat *seat, const cleave_task 
             left = CLV_ANY_WORK;
             break;
         }
-        deal.count = add_share(seat, deal.count, task, clv_task_claim(task, share, false));
+        deal.count =
+            add_share(seat, deal.count, task, clv_claim_popped(task, CLEAVE_HOST, share, false));
         deal.seconds += seconds;
         if (task->ledger.open_count > 0) {
             left = rt->offered_to_host > 1 ? INFINITY

@@ -147,16 +147,16 @@ static cl_int inspect_entry(clv_opencl *device, const cleave_kernel *def, clv_bu
     cl_int error = CLV_CALL(device, GetKernelInfo, build->entry, CL_KERNEL_NUM_ARGS,
                             sizeof arg_count, &arg_count, NULL);
     build->arg_count = arg_count;
-    if (error || !def->portable) {
+    if (error) {
         return error;
     }
     error = CLV_CALL(device, GetKernelWorkGroupInfo, build->entry, device->id,
                      CL_KERNEL_WORK_GROUP_SIZE, sizeof largest_group, &largest_group, NULL);
-    build->team = device->lanes == 1 ? LARGEST_TEAM : 1;
+    build->team = device->lanes == 1 || !def->portable ? LARGEST_TEAM : 1;
     while (build->team > 1 && build->team > largest_group) {
         build->team /= 2;
     }
-    return error ? error : warm_up(device, def->portable, build);
+    return error || !def->portable ? error : warm_up(device, def->portable, build);
 }
 
 void clv_opencl_build(clv_opencl *device, const cleave_kernel *def, clv_build *build) {

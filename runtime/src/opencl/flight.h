@@ -22,9 +22,9 @@ typedef struct clv_flight {
     bool sends_home; // results come back before it commits, so losing the device loses nothing
     bool alone;      // nothing was ahead of it in the queue
     clv_binding *bindings;
-    cl_event first, last; // of its kernels; `last` is null if there is only one
-    uint64_t launched_ns;
-    double predicted, measured; // seconds of kernel time; the first is 0 if unknown
+    cl_event first, last;             // of its kernels; `last` is null if there is only one
+    uint64_t launched_ns, started_ns; // the second is only for observers
+    double predicted, measured;       // seconds of kernel time; the first is 0 if unknown
 } clv_flight;
 
 typedef enum clv_blame {

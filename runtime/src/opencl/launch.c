@@ -143,6 +143,34 @@ static clv_fault check_plain(const clv_launching *at) {
     return (clv_fault){0};
 }
 
+static cl_int enqueue(clv_launching *at, const cleave_work *work, const size_t *offset) {
+    clv_flight *flight = at->flight;
+    cl_event done = NULL;
+    const cl_int error = CLV_CALL(at->device, EnqueueNDRangeKernel, at->device->compute,
+                                  at->build->entry, work->dimensions, offset, work->global,
+                                  work->local[0] ? work->local : NULL, 0, NULL, &done);
+    if (!error && flight->last) {
+        CLV_CALL(at->device, ReleaseEvent, flight->last);
+    }
+    if (!error) {
+        *(flight->first ? &flight->last : &flight->first) = done;
+    }
+    return error;
+}
+
+// Left to choose, a driver takes a divisor of the piece's size: that may be 1, which starves a GPU,
+// and PoCL compiles anew for each. So the bulk goes in full groups, and the few left over singly.
+static cl_int enqueue_in_teams(clv_launching *at, cleave_range indices) {
+    const size_t team = at->build->team;
+    const size_t bulk = clv_length(indices) / team * team;
+    const size_t rest_from = indices.begin + bulk;
+    const cl_int error =
+        bulk ? enqueue(at, &(cleave_work){1, {bulk}, {team}}, &indices.begin) : CL_SUCCESS;
+    return error || rest_from == indices.end
+               ? error
+               : enqueue(at, &(cleave_work){1, {indices.end - rest_from}, {1}}, &rest_from);
+}
+
 static clv_fault launch_step(clv_launching *at) {
     clv_flight *flight = at->flight;
     clv_opencl *device = at->device;
@@ -167,16 +195,10 @@ static clv_fault launch_step(clv_launching *at) {
             return clv_fault_from(flight, device, doing, error);
         }
     }
-    cl_event done = NULL;
-    error = error ? error
-                  : CLV_CALL(device, EnqueueNDRangeKernel, device->compute, at->build->entry,
-                             work->dimensions, offset, work->global,
-                             work->local[0] ? work->local : NULL, 0, NULL, &done);
-    if (!error && flight->last) {
-        CLV_CALL(device, ReleaseEvent, flight->last);
-    }
+    const bool chooses_groups =
+        !portable && !flight->task->uncut && work->dimensions == 1 && !work->local[0];
     if (!error) {
-        *(flight->first ? &flight->last : &flight->first) = done;
+        error = chooses_groups ? enqueue_in_teams(at, flight->indices) : enqueue(at, work, offset);
     }
     return clv_fault_from(flight, device, "the launch", error);
 }
@@ -224,5 +246,12 @@ clv_fault clv_flight_await(clv_flight *flight, clv_opencl *device) {
                        !CLV_CALL(device, GetEventProfilingInfo, last, CL_PROFILING_COMMAND_END,
                                  sizeof end_ns, &end_ns, NULL);
     flight->measured = timed && end_ns > start_ns + 1 ? clv_seconds(end_ns - start_ns) : 0;
+    // The device's clock is tied to the host's by the moment of the launch.
+    cl_ulong queued_ns = start_ns;
+    if (device->runtime->desc.observe) {
+        CLV_CALL(device, GetEventProfilingInfo, flight->first, CL_PROFILING_COMMAND_QUEUED,
+                 sizeof queued_ns, &queued_ns, NULL);
+    }
+    flight->started_ns = flight->launched_ns + (start_ns > queued_ns ? start_ns - queued_ns : 0);
     return (clv_fault){0};
 }

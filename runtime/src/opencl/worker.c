@@ -10,7 +10,7 @@
 #include "schedulers/queue.h"
 #include <stdlib.h>
 
-enum { MOST_FLIGHTS = 256, MOST_SQUEEZES = 4, FIRST_PIECE_FRACTION = 64 };
+enum { MOST_FLIGHTS = 256, MOST_SQUEEZES = 4, FIRST_PIECE_FRACTION = 64, GROWTH = 8 };
 
 // In predicted seconds of kernel time.
 #define LONGEST_FLIGHT 10e-3 // so that a GPU can still draw the screen
@@ -54,7 +54,10 @@ static size_t flight_limit(const clv_opencl *device, const cleave_task *task, si
         return open;
     }
     const double pace = clv_cost_device_pace(task, device->number);
-    const double timely = pace > 0 ? LONGEST_FLIGHT / pace : (double)open / FIRST_PIECE_FRACTION;
+    // A few cheap indices say little about many more, so pieces grow step by step.
+    const double sampled = task->steps->kernel->on[device->number].pace.indices;
+    const double timely = pace > 0 ? fmin(LONGEST_FLIGHT / pace, GROWTH * sampled)
+                                   : (double)open / FIRST_PIECE_FRACTION;
     const size_t limit = timely < (double)clv_min(allowed, open) ? (size_t)timely : allowed;
     return clv_max(limit, device->info->units * (task->reduces ? task->block : task->grain));
 }
@@ -104,7 +107,7 @@ static void plan_flight(clv_feeder *feeder, clv_flight *flight, cleave_task *tas
         clv_devices_eligible(feeder->runtime, task->has_host_code) & ~(1U << device->number);
     *flight = (clv_flight){
         .task = task,
-        .indices = clv_task_claim(task, wanted, others != 0),
+        .indices = clv_claim_popped(task, device->number, wanted, others != 0),
         .streamed = fitting > 0,
         .alone = feeder->count == 0,
     };
@@ -219,6 +222,7 @@ static double time_flight(clv_feeder *feeder, clv_flight *flight) {
     const uint64_t began_ns =
         flight->launched_ns > feeder->landed_ns ? flight->launched_ns : feeder->landed_ns;
     if (flight->measured == 0) {
+        flight->started_ns = began_ns;
         flight->measured = clv_seconds(now_ns - began_ns + 1);
     }
     feeder->landed_ns = now_ns;
@@ -228,19 +232,18 @@ static double time_flight(clv_feeder *feeder, clv_flight *flight) {
 }
 
 static void report_piece(const clv_feeder *feeder, const clv_flight *flight) {
-    const uint64_t ran_ns = (uint64_t)(flight->measured * 1e9);
-    const uint64_t since_launch_ns = feeder->landed_ns - flight->launched_ns;
-    clv_observe(
-        feeder->runtime,
-        &(cleave_event){
-            .kind = CLEAVE_EVENT_PIECE,
-            .device = feeder->device->number,
-            .task = flight->task->id,
-            .kernel = clv_task_name(flight->task),
-            .range = flight->indices,
-            .start_ns = feeder->landed_ns - (ran_ns < since_launch_ns ? ran_ns : since_launch_ns),
-            .end_ns = feeder->landed_ns,
-        });
+    const uint64_t landed_ns = feeder->landed_ns;
+    const uint64_t end_ns = flight->started_ns + (uint64_t)(flight->measured * 1e9);
+    const cleave_event event = {
+        .kind = CLEAVE_EVENT_PIECE,
+        .device = feeder->device->number,
+        .task = flight->task->id,
+        .kernel = clv_task_name(flight->task),
+        .range = flight->indices,
+        .start_ns = flight->started_ns < landed_ns ? flight->started_ns : landed_ns,
+        .end_ns = end_ns < landed_ns ? end_ns : landed_ns,
+    };
+    clv_observe(feeder->runtime, &event);
 }
 
 static void land(clv_feeder *feeder) {

@@ -83,11 +83,16 @@ static size_t piece_for(const forecast *f, const cleave_offer *offer, unsigned d
     return alone && share >= (double)open - 1 ? SIZE_MAX : (size_t)(halve ? share / 2 : share) + 1;
 }
 
+static bool precedes(const cleave_offer *a, const cleave_offer *b) {
+    const int lead = cleave_offer_priority(a) - cleave_offer_priority(b);
+    return lead > 0 || (lead == 0 && cleave_offer_id(a) < cleave_offer_id(b));
+}
+
 static cleave_offer *pop_shared(cleave_offer *offer, const cleave_offer *sole, unsigned device,
                                 size_t *indices) {
     double free_at[CLEAVE_MAX_DEVICES] = {0};
     for (unsigned looked = 0; offer && looked < LOOKAHEAD; looked++) {
-        if (sole && cleave_offer_precedes(sole, offer)) {
+        if (sole && precedes(sole, offer)) {
             break;
         }
         forecast f;
@@ -113,5 +118,7 @@ static cleave_offer *adaptive_pop(void *state, unsigned device, size_t *indices)
     return shared ? shared : sole;
 }
 
-const cleave_scheduler clv_adaptive = {"adaptive", sizeof(adaptive_state), adaptive_push,
-                                       adaptive_pop};
+const cleave_scheduler clv_adaptive = {.name = "adaptive",
+                                       .state_size = sizeof(adaptive_state),
+                                       .push = adaptive_push,
+                                       .pop = adaptive_pop};

@@ -10,4 +10,5 @@ static cleave_offer *fcfs_pop(void *queue, unsigned device, size_t *indices) {
     return cleave_queue_first(queue, device);
 }
 
-const cleave_scheduler clv_fcfs = {"fcfs", sizeof(cleave_queue), fcfs_push, fcfs_pop};
+const cleave_scheduler clv_fcfs = {
+    .name = "fcfs", .state_size = sizeof(cleave_queue), .push = fcfs_push, .pop = fcfs_pop};

@@ -4,6 +4,7 @@
 // over tasks that only the other can run.
 #include "schedulers/queue.h"
 
+#include "submit.h"
 #include <string.h>
 
 enum { HOST_SIDE, OPENCL_SIDE, SIDES };
@@ -20,7 +21,8 @@ static unsigned level_of(const cleave_offer *offer) {
 void cleave_queue_add(cleave_queue *queue, cleave_offer *offer, double cost) {
     cleave_task *task = clv_task_of(offer);
     clv_queue_remove(task);
-    offer->queue = queue;
+    clv_queue_discharge(task, 1);
+    offer->queue = offer->charged = queue;
     offer->cost = cost;
     queue->cost += cost;
     task->runtime->offered_to_host += is_on_side(task, HOST_SIDE);
@@ -46,7 +48,6 @@ void clv_queue_remove(cleave_task *task) {
         return;
     }
     offer->queue = NULL;
-    queue->cost -= offer->cost;
     task->runtime->offered_to_host -= is_on_side(task, HOST_SIDE);
     for (unsigned side = 0; side < SIDES; side++) {
         if (is_on_side(task, side)) {
@@ -95,9 +96,21 @@ size_t cleave_offer_block(const cleave_offer *offer) {
     return task->uncut ? task->count : task->block;
 }
 
-bool cleave_offer_precedes(const cleave_offer *a, const cleave_offer *b) {
-    return level_of(a) != level_of(b) ? level_of(a) < level_of(b)
-                                      : clv_task_of(a)->id < clv_task_of(b)->id;
+uint32_t cleave_offer_gpus(const cleave_offer *offer) {
+    const cleave_task *task = clv_task_of(offer);
+    return task->runnable & ~(task->runtime->devices.cpus | CLV_HOST_BIT);
+}
+
+uint64_t cleave_offer_id(const cleave_offer *offer) {
+    return clv_task_of(offer)->id;
+}
+
+cleave_priority cleave_offer_priority(const cleave_offer *offer) {
+    return clv_task_of(offer)->priority;
+}
+
+void *cleave_offer_state(const cleave_offer *offer) {
+    return clv_task_tail(clv_task_of(offer));
 }
 
 void *cleave_offer_user(const cleave_offer *offer) {
@@ -105,7 +118,8 @@ void *cleave_offer_user(const cleave_offer *offer) {
 }
 
 const cleave_scheduler *cleave_scheduler_at(unsigned position) {
-    static const cleave_scheduler *const all[] = {&clv_adaptive, &clv_fcfs};
+    static const cleave_scheduler *const all[] = {&clv_adaptive, &clv_fcfs, &clv_heft, &clv_pams,
+                                                  &clv_weighted};
     return position < sizeof all / sizeof(cleave_scheduler *) ? all[position] : NULL;
 }
 

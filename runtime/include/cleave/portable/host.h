@@ -101,6 +101,43 @@ CLEAVE_INLINE void cleave_put_rgb(vu32 v, uint8_t *to) {
 }
 #endif
 
+#ifdef __AVX512BW__
+#define CLEAVE_MAP_BYTES cleave_map_bytes
+// The table is 128 words in four registers. `index` has a byte in each word, as does the result.
+CLEAVE_INLINE __m512i cleave_map_words(__m512i index, const uint8_t *table) {
+    const __m512i word = _mm512_srli_epi16(index, 1);
+    const __m512i low =
+        _mm512_permutex2var_epi16(_mm512_loadu_si512(table), word, _mm512_loadu_si512(table + 64));
+    const __m512i high = _mm512_permutex2var_epi16(_mm512_loadu_si512(table + 128), word,
+                                                   _mm512_loadu_si512(table + 192));
+    const __m512i both =
+        _mm512_mask_blend_epi16(_mm512_test_epi16_mask(index, _mm512_set1_epi16(128)), low, high);
+    return _mm512_mask_srli_epi16(both, _mm512_test_epi16_mask(index, _mm512_set1_epi16(1)), both,
+                                  8);
+}
+
+CLEAVE_INLINE vu32 cleave_map_bytes(vu32 v, const uint8_t *table) {
+    const __m512i even = cleave_map_words((__m512i)v, table);
+    const __m512i odd = cleave_map_words(_mm512_srli_epi16((__m512i)v, 8), table);
+    return ((vu32)even & 0x00FF00FFU) | (vu32)_mm512_slli_epi16(odd, 8);
+}
+#endif
+
+// Lane k is lane `from[k]` of `a` followed by `b`. Compilers make one shuffle of a constant `from`.
+#define CLEAVE_SHUFFLE cleave_shuffle
+CLEAVE_INLINE vu32 cleave_shuffle(vu32 a, vu32 b, vu32 from) {
+#ifdef __clang__
+    vu32 picked;
+    CLEAVE_UNROLL
+    for (int k = 0; k < CLEAVE_LANES; k++) {
+        picked[k] = (from[k] < CLEAVE_LANES ? a : b)[from[k] % CLEAVE_LANES];
+    }
+    return picked;
+#else
+    return __builtin_shuffle(a, b, from);
+#endif
+}
+
 // For generated entry points.
 #define CLEAVE_ENTER                                                                               \
     const cleave_span span = {(cleave_index)piece->begin, (cleave_index)piece->end,                \

@@ -155,6 +155,39 @@ CLEAVE_INLINE void vu32_store_rgb(CLEAVE_GLOBAL uint8_t *to, vu32 v, cleave_inde
     }
 }
 
+// Stores `n` pairs, at most a vector of them: a lane of `first`, then that lane of `second`.
+CLEAVE_INLINE void vu32_store_pairs(CLEAVE_GLOBAL uint32_t *to, vu32 first, vu32 second,
+                                    cleave_index n) {
+#if CLEAVE_LANES == 1
+    vu32_store(to, first, n);
+    vu32_store(to + 1, second, n);
+#else
+    const cleave_index words = n < CLEAVE_LANES ? 2 * n : 2 * CLEAVE_LANES;
+    const vu32 lane = vu32_count_from(0);
+    const vu32 zipped = (lane >> 1) + (lane & 1U) * (uint)CLEAVE_LANES;
+    vu32_store(to, CLEAVE_SHUFFLE(first, second, zipped), words);
+    vu32_store(to + CLEAVE_LANES, CLEAVE_SHUFFLE(first, second, zipped + (uint)CLEAVE_LANES / 2),
+               words - CLEAVE_LANES);
+#endif
+}
+
+// Replaces each of the four bytes of every lane by its entry in a `table` of 256.
+CLEAVE_INLINE vu32 vu32_map_bytes(vu32 v, CLEAVE_GLOBAL const uint8_t *table) {
+#ifdef CLEAVE_MAP_BYTES
+    return CLEAVE_MAP_BYTES(v, table);
+#else
+    uint each[CLEAVE_LANES];
+    CLEAVE_PUT(CLEAVE_LANES, v, each);
+    for (int k = 0; k < CLEAVE_LANES; k++) {
+        const uint word = each[k];
+        each[k] = table[word & 255] | (uint)table[word >> 8 & 255] << 8 |
+                  (uint)table[word >> 16 & 255] << 16 | (uint)table[word >> 24] << 24;
+    }
+    CLEAVE_GET(CLEAVE_LANES, v, each);
+    return v;
+#endif
+}
+
 CLEAVE_INLINE int vi32_any(vi32 mask) {
     return CLEAVE_ANY(mask);
 }
