@@ -11,12 +11,15 @@ static _Noreturn void out_of_memory(void) {
     _Exit(EXIT_FAILURE);
 }
 
-void *allocate(size_t size) {
-    void *memory = calloc(1, size);
+void *require_memory(void *memory) {
     if (!memory) {
         out_of_memory();
     }
     return memory;
+}
+
+void *allocate(size_t size) {
+    return require_memory(calloc(1, size));
 }
 
 char *format_text(const char *format, ...) {

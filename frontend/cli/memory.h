@@ -4,6 +4,9 @@
 
 #include <stddef.h>
 
+// For the result of any other allocation.
+__attribute__((returns_nonnull)) void *require_memory(void *memory);
+
 // Zeroed.
 __attribute__((malloc, returns_nonnull)) void *allocate(size_t size);
 

@@ -9,9 +9,6 @@
 
 #define NOT_CHOSEN "not chosen by --devices"
 
-// Left to itself, the runtime opens OpenCL for work of about this length.
-#define LONG_SECONDS 0.25
-
 // Why OpenCL has given no devices, or null if it has given some.
 static const char *opencl_absence(const report *self) {
     cleave_runtime *runtime = self->runtime;
@@ -21,7 +18,7 @@ static const char *opencl_absence(const report *self) {
     if (engine_chose("host")) {
         return NOT_CHOSEN;
     }
-    if (engine_chose("auto") && self->compute_seconds < LONG_SECONDS) {
+    if (!cleave_opencl_started(runtime)) {
         return "the work was too short to gain from opening OpenCL";
     }
     return cleave_find_devices(runtime) == CLEAVE_OK ? NULL : cleave_last_error(runtime);

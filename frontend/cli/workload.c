@@ -12,12 +12,15 @@
 #include <cleave/image.h>
 #include <cleave/task.h>
 #include <stdlib.h>
+#include <string.h>
 
 static unsigned repeat = 1;
+static const char *trace_path;
 
 const option workload_options[] = {
     {"--repeat", "N", "Compute N times, read and write once", parse_count, .target = &repeat,
      .min = 1, .max = 1e9},
+    {"--trace", "FILE", "Write a timeline that Perfetto opens", parse_text, .target = &trace_path},
     {0},
 };
 
@@ -33,8 +36,30 @@ static bool outputs_are_writable(workload *work, path_list outputs) {
 
 // Wherever the host takes part it starts at once, and nothing should wait for a compiler.
 static bool prepare(workload *work, const workload_desc *desc) {
-    return !engine_chose("opencl") ||
-           engine_check(work->runtime, desc->prepare(work->runtime, desc->user));
+    cleave_device_info host;
+    cleave_device_describe(work->runtime, CLEAVE_HOST, &host);
+    return host.chosen || engine_check(work->runtime, desc->prepare(work->runtime, desc->user));
+}
+
+static void observe(void *user, const cleave_event *event) {
+    workload *work = user;
+    tally_observe(&work->tally, event);
+    if (work->trace) {
+        cleave_trace_observe(work->trace, event);
+    }
+}
+
+static bool write_trace(workload *work) {
+    char *text = NULL;
+    size_t size = 0;
+    FILE *memory = require_memory(open_memstream(&text, &size));
+    cleave_status status = cleave_trace_write(work->trace, work->runtime, memory);
+    fclose(memory);
+    interrupt_hold();
+    status = status ? status : cleave_file_write(work->runtime, trace_path, text, size);
+    interrupt_release();
+    free(text);
+    return engine_check(work->runtime, status);
 }
 
 static bool run_and_report(workload *work, const workload_desc *desc, double start) {
@@ -46,29 +71,42 @@ static bool run_and_report(workload *work, const workload_desc *desc, double sta
     if (succeeded || json_object_size(result) > 0) {
         report_print(&(report){work->runtime, &work->tally, now_seconds() - start,
                                work->compute_seconds, result});
+        succeeded &= !work->trace || write_trace(work);
     }
     json_decref(result);
     return succeeded;
 }
 
-int workload_run(const workload_desc *desc) {
+static int run_with_outputs(const workload_desc *desc, path_list outputs) {
     double start = now_seconds();
-    if (!outputs_are_distinct(desc->inputs, desc->outputs)) {
+    if (!outputs_are_distinct(desc->inputs, outputs)) {
         return EXIT_USAGE;
     }
     workload work = {
         .tally.kernels = desc->kernels,
         .tally.owners = desc->owned_indices ? allocate(desc->owned_indices) : NULL,
+        .trace = trace_path ? require_memory(cleave_trace_create()) : NULL,
         .lock = PTHREAD_MUTEX_INITIALIZER,
     };
-    int status = engine_start(tally_observe, &work.tally, &work.runtime);
+    int status = engine_start(observe, &work, &work.runtime);
     if (status == EXIT_SUCCESS) {
-        bool succeeded = outputs_are_writable(&work, desc->outputs) && prepare(&work, desc) &&
+        bool succeeded = outputs_are_writable(&work, outputs) && prepare(&work, desc) &&
                          run_and_report(&work, desc, start);
         status = succeeded ? EXIT_SUCCESS : EXIT_FAILURE;
         engine_stop(work.runtime);
     }
+    cleave_trace_destroy(work.trace);
     free(work.tally.owners);
+    return status;
+}
+
+int workload_run(const workload_desc *desc) {
+    size_t count = desc->outputs.count;
+    const char **outputs = allocate((count + 1) * sizeof *outputs);
+    memcpy(outputs, desc->outputs.paths, count * sizeof *outputs);
+    outputs[count] = trace_path;
+    int status = run_with_outputs(desc, (path_list){outputs, count + (trace_path != NULL)});
+    free(outputs);
     return status;
 }
 

@@ -8,6 +8,7 @@
 #include "tally.h"
 
 #include <cleave/pixels.h>
+#include <cleave/trace.h>
 #include <pthread.h>
 
 extern const option workload_options[];
@@ -18,6 +19,7 @@ extern const option workload_options[];
 typedef struct workload {
     cleave_runtime *runtime;
     tally tally;
+    cleave_trace *trace;  // null without --trace
     pthread_mutex_t lock; // guards the rest
     unsigned computing;   // threads within workload_compute
     double computing_since, compute_seconds;

@@ -68,3 +68,18 @@ cleave_status cleave_image_write(cleave_runtime *runtime, const char *path,
     status = status ? status : write_file(&call, image);
     return clv_call_end(&call, status);
 }
+
+cleave_status cleave_file_write(cleave_runtime *runtime, const char *path, const void *bytes,
+                                size_t size) {
+    clv_call call;
+    cleave_status status = clv_call_begin(&call, runtime, path);
+    if (!status) {
+        clv_output output;
+        status = clv_output_open(&call, &output);
+        status = status ? status : clv_output_write(&call, &output, bytes, size);
+        status = status ? status : clv_call_commit(&call);
+        status = status ? status : clv_output_publish(&call, &output);
+        clv_output_close(&output);
+    }
+    return clv_call_end(&call, status);
+}

@@ -31,4 +31,8 @@ CLEAVE_API CLEAVE_CHECKED cleave_status cleave_image_write(cleave_runtime *runti
                                                            const char *path,
                                                            const cleave_image *image);
 
+// Writes any bytes to `path`, whole or not at all in the same way.
+CLEAVE_API CLEAVE_CHECKED cleave_status cleave_file_write(cleave_runtime *runtime, const char *path,
+                                                          const void *bytes, size_t size);
+
 #endif
