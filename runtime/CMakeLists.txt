@@ -6,15 +6,16 @@ endif()
 
 cleave_add_library(runtime OUTPUT cleave
   SOURCES
+    src/buffer.c src/check.c src/chores.c src/coherence.c src/configure.c src/cost.c src/devices.c
+    src/errors.c src/kernels.c src/ledger.c src/order.c src/reduce.c src/runtime.c src/submit.c
+    src/task.c src/trace.c src/uses.c src/wait.c src/windows.c
     src/base/cpu.c src/base/ranges.c src/base/system.c
-    src/buffer.c src/check.c src/chores.c src/coherence.c src/configure.c src/cost.c src/devices.c src/errors.c
-    src/kernels.c src/ledger.c src/order.c src/reduce.c src/runtime.c src/submit.c src/task.c
-    src/trace.c src/uses.c src/wait.c src/windows.c
     src/host/hand.c src/host/pool.c src/host/run.c
-    src/opencl/api.c src/opencl/build.c src/opencl/cache.c src/opencl/discover.c
-    src/opencl/bind.c src/opencl/launch.c src/opencl/loader.c src/opencl/memory.c src/opencl/worker.c
-    src/schedulers/adaptive.c src/schedulers/fcfs.c src/schedulers/heft.c
-    src/schedulers/pams.c src/schedulers/queue.c src/schedulers/weighted.c
+    src/opencl/api.c src/opencl/bind.c src/opencl/build.c src/opencl/cache.c src/opencl/discover.c
+    src/opencl/landing.c src/opencl/launch.c src/opencl/loader.c src/opencl/memory.c
+    src/opencl/overtake.c src/opencl/takeoff.c src/opencl/worker.c
+    src/schedulers/adaptive.c src/schedulers/fcfs.c src/schedulers/heft.c src/schedulers/pams.c
+    src/schedulers/queue.c src/schedulers/weighted.c
   LINKS Threads::Threads ${CMAKE_DL_LIBS} m)
 target_include_directories(cleave_runtime_objects PRIVATE src)
 target_include_directories(cleave_runtime_objects SYSTEM PRIVATE ${CLEAVE_OPENCL_HEADERS})

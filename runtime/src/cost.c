@@ -111,9 +111,8 @@ static double fetch_seconds(const cleave_buffer *buffer, unsigned device, cleave
 }
 
 // Adds the transfers for whole buffers to `setup`, and returns those for each index of the slices.
-static double transfer_pace(const cleave_task *task, unsigned device, double *setup) {
-    const clv_ranges *open = &task->ledger.open;
-    const cleave_range indices = device ? clv_ranges_last(open) : clv_ranges_first(open);
+static double transfer_pace(const cleave_task *task, unsigned device, cleave_range indices,
+                            double *setup) {
     double seconds = 0;
     for (const clv_arg *arg = task->args; arg < task->args + task->arg_count; arg++) {
         if (!arg->buffer || arg->reducer || arg->twin != arg - task->args) {
@@ -130,8 +129,7 @@ static double transfer_pace(const cleave_task *task, unsigned device, double *se
     return seconds / (double)clv_length(indices);
 }
 
-cleave_estimate cleave_offer_estimate(const cleave_offer *offer, unsigned device) {
-    const cleave_task *task = clv_task_of(offer);
+cleave_estimate clv_cost_estimate(const cleave_task *task, unsigned device, cleave_range indices) {
     cleave_runtime *rt = task->runtime;
     const clv_device *at = &rt->devices.at[device];
     const uint64_t now = clv_now_ns();
@@ -142,7 +140,7 @@ cleave_estimate cleave_offer_estimate(const cleave_offer *offer, unsigned device
         estimate.busy = clv_seconds(at->due_ns - now);
     }
     const double compute = compute_pace(task, device);
-    const double transfer = transfer_pace(task, device, &estimate.setup);
+    const double transfer = transfer_pace(task, device, indices, &estimate.setup);
     if (compute > 0) {
         // A device's transfers overlap its compute only from one piece to the next.
         const bool overlaps = device && !task->uncut;
@@ -150,6 +148,12 @@ cleave_estimate cleave_offer_estimate(const cleave_offer *offer, unsigned device
             overlaps ? fmax(compute, transfer) + fmin(compute, transfer) / 8 : compute + transfer;
     }
     return estimate;
+}
+
+cleave_estimate cleave_offer_estimate(const cleave_offer *offer, unsigned device) {
+    const cleave_task *task = clv_task_of(offer);
+    const clv_ranges *open = &task->ledger.open;
+    return clv_cost_estimate(task, device, device ? clv_ranges_last(open) : clv_ranges_first(open));
 }
 
 double cleave_offer_cost(const cleave_offer *offer, unsigned device) {

@@ -21,6 +21,9 @@ static inline double clv_cost_host_seconds(const cleave_task *task, size_t indic
 // Seconds per index of kernel time on an OpenCL device; 0 until timed.
 double clv_cost_device_pace(const cleave_task *task, unsigned device);
 
+// For indices that need the same transfers as these.
+cleave_estimate clv_cost_estimate(const cleave_task *task, unsigned device, cleave_range indices);
+
 // Seconds per index on all the devices that can run the task now; 0 until one is timed.
 double clv_cost_on_all_devices(const cleave_task *task);
 

@@ -5,7 +5,6 @@
 #include "host/hand.h"
 #include "opencl/worker.h"
 #include "order.h"
-#include <math.h>
 
 typedef struct clv_waiter {
     clv_link link;
@@ -170,9 +169,7 @@ cleave_status cleave_wait(cleave_task *task) {
 }
 
 cleave_status cleave_wait_for(cleave_task *task, double seconds) {
-    const double longest = 1e9;
-    return lock_and_wait(task,
-                         seconds > 0 ? clv_now_ns() + (uint64_t)(fmin(seconds, longest) * 1e9) : 0);
+    return lock_and_wait(task, seconds > 0 ? clv_now_ns() + clv_ns(seconds) : 0);
 }
 
 cleave_status cleave_wait_all(cleave_runtime *runtime) {

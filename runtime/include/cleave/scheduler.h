@@ -40,6 +40,9 @@ struct cleave_scheduler {
     // Optional: told of each claim that does follow, and so many bytes, zeroed, for each offer.
     void (*claimed)(void *state, cleave_offer *offer, unsigned device, size_t indices);
     size_t offer_state_size;
+
+    // Lets the runtime take a piece back from an OpenCL device when another would be done sooner.
+    bool overtakes;
 };
 
 // A built-in scheduler: "adaptive", "fcfs", "heft", "pams" or "weighted". Otherwise null.

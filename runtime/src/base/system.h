@@ -14,7 +14,23 @@ uint64_t clv_now_ns(void);
 uint64_t clv_thread_cpu_ns(void);
 
 static inline double clv_seconds(uint64_t ns) {
-    return (double)(int64_t)ns * 1e-9;
+    return (double)ns * 1e-9;
+}
+
+// Any longer time counts as this one, so that adding it to the clock cannot overflow.
+#define CLV_LONGEST_SECONDS 1e9
+
+static inline uint64_t clv_ns(double seconds) {
+    return (uint64_t)(int64_t)((seconds < CLV_LONGEST_SECONDS ? seconds : CLV_LONGEST_SECONDS) *
+                               1e9);
+}
+
+static inline uint64_t clv_earlier(uint64_t a_ns, uint64_t b_ns) {
+    return a_ns < b_ns ? a_ns : b_ns;
+}
+
+static inline uint64_t clv_later(uint64_t a_ns, uint64_t b_ns) {
+    return a_ns > b_ns ? a_ns : b_ns;
 }
 
 // Tells the CPU that this is a spin loop.

@@ -3,6 +3,7 @@
 #include "coherence.h"
 #include "cost.h"
 #include "host/run.h"
+#include "opencl/overtake.h"
 #include "order.h"
 #include "schedulers/queue.h"
 #include <stdlib.h>
@@ -281,8 +282,7 @@ static clv_play play_hand(cleave_runtime *rt, clv_seat *seat, double predicted,
                           uint64_t *rested_at_ns) {
     const uint64_t cpu_before_ns = rt->rest_per_second > 0 ? clv_thread_cpu_ns() : 0;
     const uint64_t start_ns = clv_now_ns();
-    atomic_store_explicit(&seat->due_ns,
-                          start_ns + (predicted < 1e6 ? (uint64_t)(predicted * 1e9) : 0),
+    atomic_store_explicit(&seat->due_ns, start_ns + (predicted < INFINITY ? clv_ns(predicted) : 0),
                           memory_order_relaxed);
     clv_play play = {0};
     while (!clv_is_paused(rt) && !play.failure) {
@@ -320,6 +320,10 @@ clv_turn clv_host_take_turn(cleave_runtime *rt, unsigned preferred, const cleave
     clv_deal deal = deal_hand(rt, seat, awaited);
     if (deal.count == 0 && !deal.turned_down && rt->pool.busy > 0) {
         relieve_someone(rt, seat);
+        deal = deal_hand(rt, seat, awaited);
+    }
+    if (deal.count == 0 && !deal.turned_down && rt->devices.usable) {
+        clv_overtake_stragglers(rt);
         deal = deal_hand(rt, seat, awaited);
     }
     if (deal.count == 0) {

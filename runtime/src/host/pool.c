@@ -2,6 +2,7 @@
 
 #include "chores.h"
 #include "host/hand.h"
+#include "opencl/overtake.h"
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -95,10 +96,12 @@ bool clv_pool_spin(cleave_runtime *rt, clv_bell *bell, unsigned *spins) {
 static void go_to_sleep(cleave_runtime *rt, clv_worker *worker) {
     clv_pool *pool = &rt->pool;
     uint64_t until_ns = rt->offered_to_host ? clv_seats_rested_at(rt) : CLV_NEVER;
-    if (!pool->napper && (worker->last_id_seen != rt->last_id || clv_seats_can_share(rt))) {
-        pool->napper = worker;
-        const uint64_t nap_ends_ns = clv_now_ns() + NAP_NS;
-        until_ns = nap_ends_ns < until_ns ? nap_ends_ns : until_ns;
+    if (!pool->napper) {
+        const bool active = worker->last_id_seen != rt->last_id || clv_seats_can_share(rt);
+        const uint64_t nap_ends_ns =
+            clv_earlier(active ? clv_now_ns() + NAP_NS : CLV_NEVER, clv_overtake_stragglers(rt));
+        pool->napper = nap_ends_ns < CLV_NEVER ? worker : NULL;
+        until_ns = clv_earlier(nap_ends_ns, until_ns);
     }
     worker->last_id_seen = rt->last_id;
     clv_list_append(&pool->sleepers, &worker->link);

@@ -204,7 +204,7 @@ clv_fault clv_flight_collect(clv_flight *flight, clv_opencl *device) {
 void clv_flight_release(clv_flight *flight, clv_opencl *device) {
     for (unsigned i = 0; flight->bindings && i < flight->task->arg_count; i++) {
         clv_binding *binding = &flight->bindings[i];
-        if (binding->memory && !binding->replica) {
+        if (binding->memory && binding->size > 0) {
             clv_opencl_deallocate(device, binding->memory, binding->size);
         }
         free(binding->staging);
@@ -242,4 +242,31 @@ bool clv_flight_unbind(clv_flight *flight, bool succeeded) {
     }
     free(flight->bindings);
     return sound;
+}
+
+bool clv_flight_is_repeatable(const clv_flight *flight) {
+    for (unsigned i = 0; i < flight->task->arg_count; i++) {
+        const clv_binding *binding = &flight->bindings[i];
+        const clv_replica *replica = binding->replica;
+        if (replica && (replica->zero_copy ||
+                        (binding->writes && clv_coherence_missing(replica->buffer, CLEAVE_HOST,
+                                                                  binding->window.parts[0])))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+// The driver keeps memory that is released while a kernel is using it.
+void clv_flight_let_go(clv_flight *flight) {
+    for (unsigned i = 0; i < flight->task->arg_count; i++) {
+        clv_binding *binding = &flight->bindings[i];
+        if (binding->writing) {
+            clv_coherence_abort_write(binding->replica, binding->window.parts[0]);
+        }
+        if (binding->replica) {
+            binding->replica->pins--;
+            binding->replica = NULL;
+        }
+    }
 }

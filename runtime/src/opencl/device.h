@@ -29,6 +29,7 @@ typedef struct clv_opencl {
     // Under the runtime's lock.
     pthread_t thread;
     bool has_thread, idle, lost, should_trim;
+    struct clv_feeder *feeder; // while the worker runs
     clv_bell bell;
     clv_link replicas;
     uint64_t used; // bytes

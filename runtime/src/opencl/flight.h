@@ -21,10 +21,12 @@ typedef struct clv_flight {
     bool streamed;   // the buffers do not fit, so its slices get windows of their own
     bool sends_home; // results come back before it commits, so losing the device loses nothing
     bool alone;      // nothing was ahead of it in the queue
+    bool arrived;    // its results are on their way back, so it can no longer be overtaken
+    bool overtaken;  // its indices have gone back to the ledger, and its results are not wanted
     clv_binding *bindings;
-    cl_event first, last;             // of its kernels; `last` is null if there is only one
-    uint64_t launched_ns, started_ns; // the second is only for observers
-    double predicted, measured;       // seconds of kernel time; the first is 0 if unknown
+    cl_event first, last; // of its kernels; `last` is null if there is only one
+    uint64_t launched_ns, started_ns, due_ns;
+    double predicted, measured; // seconds of kernel time; the first is 0 if unknown
 } clv_flight;
 
 typedef enum clv_blame {
@@ -58,5 +60,10 @@ void clv_flight_release(clv_flight *flight, clv_opencl *device);
 // With the lock held: records where the results are, or that there are none, and frees the
 // bindings. False if the piece can be neither committed nor run again.
 bool clv_flight_unbind(clv_flight *flight, bool succeeded);
+
+// With the lock held: whether the piece could run elsewhere while this flight is still in the air,
+// and letting go of its buffers so that it can.
+bool clv_flight_is_repeatable(const clv_flight *flight);
+void clv_flight_let_go(clv_flight *flight);
 
 #endif

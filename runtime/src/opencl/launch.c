@@ -248,7 +248,7 @@ clv_fault clv_flight_await(clv_flight *flight, clv_opencl *device) {
     flight->measured = timed && end_ns > start_ns + 1 ? clv_seconds(end_ns - start_ns) : 0;
     // The device's clock is tied to the host's by the moment of the launch.
     cl_ulong queued_ns = start_ns;
-    if (device->runtime->desc.observe) {
+    if (device->runtime->desc.observe || flight->sends_home) {
         CLV_CALL(device, GetEventProfilingInfo, flight->first, CL_PROFILING_COMMAND_QUEUED,
                  sizeof queued_ns, &queued_ns, NULL);
     }

@@ -118,7 +118,10 @@ static cleave_offer *adaptive_pop(void *state, unsigned device, size_t *indices)
     return shared ? shared : sole;
 }
 
-const cleave_scheduler clv_adaptive = {.name = "adaptive",
-                                       .state_size = sizeof(adaptive_state),
-                                       .push = adaptive_push,
-                                       .pop = adaptive_pop};
+const cleave_scheduler clv_adaptive = {
+    .name = "adaptive",
+    .state_size = sizeof(adaptive_state),
+    .push = adaptive_push,
+    .pop = adaptive_pop,
+    .overtakes = true,
+};

@@ -3,8 +3,11 @@
 #ifndef CLEAVE_PORTABLE_RANDOM_H
 #define CLEAVE_PORTABLE_RANDOM_H
 
-#ifndef __OPENCL_VERSION__
+#ifdef __OPENCL_VERSION__
+#define CLEAVE_ROTATE(v, by) rotate(v, ((v)&0U) + (uint)(by))
+#else
 #include <stdint.h>
+#define CLEAVE_ROTATE(v, by) ((v) << (by) | (v) >> (32 - (by)))
 #endif
 
 // Enciphers `x` and `y`, scalars or vectors, in place. It only adds, rotates and xors, which every
@@ -22,7 +25,7 @@
 #define CLEAVE_THREEFRY_ROUNDS(x, y, a, b, c, d)                                                   \
     CLEAVE_THREEFRY_MIX(x, y, a), CLEAVE_THREEFRY_MIX(x, y, b), CLEAVE_THREEFRY_MIX(x, y, c),      \
         CLEAVE_THREEFRY_MIX(x, y, d)
-#define CLEAVE_THREEFRY_MIX(x, y, by) (x) += (y), (y) = ((y) << (by) | (y) >> (32 - (by))) ^ (x)
+#define CLEAVE_THREEFRY_MIX(x, y, by) (x) += (y), (y) = CLEAVE_ROTATE(y, by) ^ (x)
 
 // The `draw`th 32 random bits of `index`.
 static inline uint32_t cleave_random(uint32_t seed, size_t index, uint32_t draw) {
