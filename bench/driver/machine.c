@@ -8,8 +8,8 @@
 #include <unistd.h>
 
 struct machine machine_find(void) {
-    struct machine machine = {.opencl.id =
-                                  "opencl"}; // asking Cleave for that tells why there is none
+    // With no device, asking Cleave for any at all makes it say why there is none.
+    struct machine machine = {.opencl.id = "opencl"};
     cleave_runtime *runtime = NULL;
     if (cleave_runtime_create(NULL, &runtime)) {
         job_fail("cleave-bench: cannot create a runtime");
@@ -48,14 +48,11 @@ json_t *machine_describe(const struct machine *machine) {
     uname(&system);
     getloadavg(&load, 1);
     const cleave_device_info *opencl = &machine->opencl;
-    return json_pack("{so si ss sI so ss so? sb sf}",                                 //
-                     "processor", processor_name(system.machine),                     //
-                     "cores", (int)machine->host.units,                               //
-                     "instructions", machine->host.name,                              //
-                     "memory", (json_int_t)sysconf(_SC_PHYS_PAGES) * getpagesize(),   //
-                     "system", json_sprintf("%s %s", system.sysname, system.release), //
-                     "compiler", COMPILER,                                            //
-                     "opencl",
-                     opencl->name[0] ? json_sprintf("%s (%s)", opencl->name, opencl->driver) : NULL,
-                     "gpu", machine->has_gpu, "load", load);
+    const json_int_t memory = (json_int_t)sysconf(_SC_PHYS_PAGES) * getpagesize();
+    json_t *device = opencl->name[0] ? json_sprintf("%s (%s)", opencl->name, opencl->driver) : NULL;
+    return json_pack("{so si ss sI so ss so? sb sf}", "processor", processor_name(system.machine),
+                     "cores", (int)machine->host.units, "instructions", machine->host.name,
+                     "memory", memory, "system",
+                     json_sprintf("%s %s", system.sysname, system.release), "compiler", COMPILER,
+                     "opencl", device, "gpu", machine->has_gpu, "load", load);
 }

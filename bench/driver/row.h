@@ -18,6 +18,7 @@ struct contender {
     const char *settings; // with "NAME=A|B", every combination is tried and the fastest counts
     const char *expected; // the file that its output must match; default "expected"
     int tolerance;        // in place of the row's
+    const char *differs;  // how its definition can differ: a mismatch then skips it
     bool aside;           // shown, but not what the goal is about
 };
 

@@ -96,7 +96,9 @@ static void judge(json_t *result, const struct row *row, const struct stage *sta
     const double goal = number_in(result, "goal");
     bool met = row->scoring == CEILING ? value < goal : value >= goal;
     if (row->scoring == EFFICIENCY && row->peers[0].name) {
-        met &= ours->seconds <= peer->seconds;
+        const bool matches_peer = ours->seconds <= peer->seconds;
+        json_object_set_new(result, "matches_peer", json_boolean(matches_peer));
+        met &= matches_peer;
     }
     met &= put_ceiling(result, "memory", row->memory_goal, ours->peak_memory, peer->peak_memory);
     met &= put_ceiling(result, "size", row->size_goal, ours->output_size, peer->output_size);

@@ -55,6 +55,9 @@ static void print_verdict(const json_t *result) {
     printf("   => %s", figure_of(number_in(result, "value")).text);
     if (met) {
         printf(", goal %s %g", text_in(result, "goal_is"), number_in(result, "goal"));
+        if (json_object_get(result, "matches_peer")) {
+            fputs(" and no less than the peer", stdout);
+        }
         print_ceiling(result, "memory");
         print_ceiling(result, "size");
     }

@@ -94,6 +94,11 @@ struct turn turn_take(const struct row *row, const struct contender *contender,
         uint8_t *output = load_output(path, row->picture != NULL, &size);
         compare(&turn, output, size, contender->expected ? contender->expected : "expected",
                 contender->tolerance ? contender->tolerance : row->tolerance);
+        if (output && turn.verdict == FAILED && contender->differs) {
+            const size_t used = strlen(turn.why);
+            snprintf(turn.why + used, sizeof turn.why - used, " (%s)", contender->differs);
+            turn.verdict = SKIPPED;
+        }
         free(output);
         turn.output_size = (double)size_of(path);
     }

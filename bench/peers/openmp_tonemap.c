@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { BLOCK = 4096 }; // pixels, few enough to sum as floats
+enum { BLOCK = 1024 }; // pixels, few enough to sum as floats and to stay in the nearest cache
 
 #define INLINE static inline __attribute__((always_inline))
 
@@ -45,7 +45,7 @@ static struct curve measure(const struct frame *frame) {
     const uint32_t *rgbe = frame->rgbe;
     double log_sum = 0, lit = 0;
     float brightest = 0;
-#pragma omp parallel for schedule(dynamic, 16) reduction(+ : log_sum, lit) reduction(max : brightest)
+#pragma omp parallel for schedule(runtime) reduction(+ : log_sum, lit) reduction(max : brightest)
     for (size_t begin = 0; begin < frame->count; begin += BLOCK) {
         const size_t end = block_end(frame, begin);
         float block_sum = 0, block_lit = 0;
@@ -53,14 +53,14 @@ static struct curve measure(const struct frame *frame) {
         for (size_t i = begin; i < end; i++) {
             const float luminance = decode(rgbe[i]).luminance;
             const float is_lit = luminance > 0 ? 1.0F : 0.0F;
-            block_sum += logf(luminance + (1 - is_lit));
+            block_sum += log2f(luminance + (1 - is_lit));
             block_lit += is_lit;
             brightest = fmaxf(brightest, luminance);
         }
         log_sum += block_sum;
         lit += block_lit;
     }
-    const double scale = TONEMAP_KEY / exp(log_sum / lit), white = scale * brightest;
+    const double scale = TONEMAP_KEY / exp2(log_sum / lit), white = scale * brightest;
     return (struct curve){(float)scale, (float)(1 / (white * white))};
 }
 
@@ -71,30 +71,30 @@ INLINE uint8_t encode(float linear, bool by_pow) {
     return (uint8_t)(int32_t)(255 * level + 0.5F);
 }
 
-INLINE void map_pixel(uint32_t rgbe, uint8_t *out, float scale, float inverse_white_squared,
-                      bool by_pow) {
-    const struct colour c = decode(rgbe);
-    const float level = scale * c.luminance;
-    const float gain = scale * (1 + level * inverse_white_squared) / (1 + level);
-    out[0] = encode(c.r * gain, by_pow);
-    out[1] = encode(c.g * gain, by_pow);
-    out[2] = encode(c.b * gain, by_pow);
-}
-
+// Two loops are faster than one: the calls then have no colours to keep in registers around them.
 INLINE void map_block(const struct frame *frame, size_t begin, struct curve curve, bool by_pow) {
-    const uint32_t *rgbe = frame->rgbe;
-    uint8_t *out = frame->out;
-    const size_t end = block_end(frame, begin);
+    const uint32_t *rgbe = frame->rgbe + begin;
+    uint8_t *out = (uint8_t *)frame->out + 3 * begin;
+    const size_t count = block_end(frame, begin) - begin;
+    _Alignas(64) float linear[3 * BLOCK];
+    for (size_t i = 0; i < count; i++) {
+        const struct colour c = decode(rgbe[i]);
+        const float level = curve.scale * c.luminance;
+        const float gain = curve.scale * (1 + level * curve.inverse_white_squared) / (1 + level);
+        linear[3 * i] = c.r * gain;
+        linear[3 * i + 1] = c.g * gain;
+        linear[3 * i + 2] = c.b * gain;
+    }
 #pragma omp simd
-    for (size_t i = begin; i < end; i++) {
-        map_pixel(rgbe[i], out + 3 * i, curve.scale, curve.inverse_white_squared, by_pow);
+    for (size_t i = 0; i < 3 * count; i++) {
+        out[i] = encode(linear[i], by_pow);
     }
 }
 
 static void tonemap(void *context) {
     const struct frame *frame = context;
     const struct curve curve = measure(frame);
-#pragma omp parallel for schedule(dynamic, 16)
+#pragma omp parallel for schedule(runtime)
     for (size_t begin = 0; begin < frame->count; begin += BLOCK) {
         if (frame->by_pow) {
             map_block(frame, begin, curve, true);

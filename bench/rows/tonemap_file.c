@@ -20,12 +20,13 @@ static void prepare_small(struct stage *stage) {
     free(picture.rgbe);
 }
 
-// The peak memory of a pipeline is that of its largest process, which flatters it.
+// Quality 11 is zlib's quickest level with one plain filter. The peak memory of a pipeline is that
+// of its largest process, which flatters it.
 #define PFSTOOLS                                                                                   \
     "sh -c 'for tool in pfsinrgbe pfstmo_reinhard02; do command -v $tool >/dev/null ||"            \
     " { echo $tool is not installed; exit 77; }; done;"                                            \
     " pfsinrgbe picture.hdr | pfstmo_reinhard02 | pfsgamma --gamma 2.2 |"                          \
-    " pfsoutimgmagick --bit-depth 8 --quality $QUALITY output.png'"
+    " pfsoutimgmagick --bit-depth 8 --quality 11 output.png'"
 
 const struct row tonemap_file = {
     .id = "tonemap-file",
@@ -34,8 +35,7 @@ const struct row tonemap_file = {
     .ours = {.command = "cleave tonemap picture.hdr -o output.png"},
     .peers = {{"OpenCV", "bench-opencv tonemap", .settings = "BAND_ROWS=4"},
               {"OpenCV, not in bands", "bench-opencv tonemap", "BAND_ROWS=$HEIGHT", .aside = true},
-              {"pfstools", PFSTOOLS,
-               .settings = "QUALITY=11"}}, // zlib's level 1, and PNG's filter 1
+              {"pfstools", PFSTOOLS, .differs = "its operator departs from ours on some pictures"}},
     .picture = "output.png",
     .tolerance = 1,
     .goal = 8,
