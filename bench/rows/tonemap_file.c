@@ -34,7 +34,7 @@ const struct row tonemap_file = {
     .prepare = prepare_large,
     .ours = {.command = "cleave tonemap picture.hdr -o output.png"},
     .peers = {{"OpenCV", "bench-opencv tonemap", .settings = "BAND_ROWS=4"},
-              {"OpenCV, not in bands", "bench-opencv tonemap", "BAND_ROWS=$HEIGHT", .aside = true},
+              {"OpenCV, not in bands", "bench-opencv tonemap", .settings = "BAND_ROWS=$HEIGHT"},
               {"pfstools", PFSTOOLS, .differs = "its operator departs from ours on some pictures"}},
     .picture = "output.png",
     .tolerance = 1,
