@@ -104,6 +104,7 @@ static void go_to_sleep(cleave_runtime *rt, clv_worker *worker) {
         until_ns = clv_earlier(nap_ends_ns, until_ns);
     }
     worker->last_id_seen = rt->last_id;
+    clv_devices_rouse_opencl(rt); // what the host turned down may by now be theirs to take
     clv_list_append(&pool->sleepers, &worker->link);
     clv_unlock(rt);
     clv_bell_sleep(&worker->bell, until_ns);

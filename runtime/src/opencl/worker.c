@@ -8,6 +8,7 @@ static void idle_until_roused(clv_feeder *feeder) {
     cleave_runtime *rt = feeder->runtime;
     clv_opencl *device = feeder->device;
     const bool resting = feeder->rested_at_ns > feeder->landed_ns;
+    clv_devices_rouse_all(rt); // what it turned down may by now be another's to take
     device->idle = !resting;
     clv_bell_reset(&device->bell);
     const uint64_t until_ns = resting ? feeder->rested_at_ns : clv_overtake_stragglers(rt);
@@ -62,7 +63,8 @@ void clv_opencl_stop_worker(clv_opencl *device) {
 
 void clv_opencl_rouse(clv_opencl *device) {
     size_t allowed = 0;
-    if (device->idle && clv_pop(device->runtime, device->number, &allowed)) {
+    if (device->idle && !clv_is_paused(device->runtime) &&
+        clv_pop(device->runtime, device->number, &allowed)) {
         device->idle = false;
         clv_ring(device->runtime, &device->bell);
     }

@@ -1,7 +1,9 @@
 // What a runtime leaves of the process it lives in, as Linux shows it.
 #include "fixtures/probe.h"
+#include "fixtures/twins.h"
 
 #include <cleave/ledger.h>
+#include <cleave/scheduler.h>
 #include <dirent.h>
 #include <fcntl.h>
 #include <sched.h>
@@ -123,6 +125,22 @@ Test(guest, idle_workers_sleep) {
     for (size_t i = 0; i < workers.count; i++) {
         cr_assert_eq((char)thread_fact(workers.items[i], "State: %c"), 'S');
     }
+    rig_close(rig);
+}
+
+Test(guest, paused_devices_sleep_beside_open_work) {
+    const numbers before = new_threads(&(numbers){0});
+    test_rig *rig =
+        rig_open("pocl2", &(cleave_runtime_desc){.devices = "all",
+                                                 .scheduler = cleave_scheduler_named("fcfs")});
+    const cleave_arg x =
+        cleave_inout_slice(make_buffer(rig, sizeof(uint32_t[100])), sizeof(uint32_t));
+    cleave_runtime_pause(rig->runtime);
+    twins_submit(rig, (cleave_task_desc){portable_twins.visit, 100, .args = {x}}, NULL);
+    const numbers threads = new_threads(&before);
+    eventually(stay_asleep(&threads));
+    cleave_runtime_resume(rig->runtime);
+    assert_ok(rig, cleave_wait_all(rig->runtime));
     rig_close(rig);
 }
 
