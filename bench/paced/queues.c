@@ -190,6 +190,19 @@ cl_int clEnqueueWriteBuffer(cl_command_queue queue, cl_mem memory, cl_bool block
     return enqueue(queue, command, blocking, event);
 }
 
+// These devices have no unified memory, so nothing of theirs is ever mapped.
+void *clEnqueueMapBuffer(cl_command_queue queue, cl_mem memory, cl_bool blocking,
+                         cl_map_flags flags, size_t offset, size_t size, cl_uint waits,
+                         const cl_event *wait_list, cl_event *event, cl_int *error) {
+    *error = CL_MAP_FAILURE;
+    return NULL;
+}
+
+cl_int clEnqueueUnmapMemObject(cl_command_queue queue, cl_mem memory, void *mapped, cl_uint waits,
+                               const cl_event *wait_list, cl_event *event) {
+    return CL_INVALID_VALUE;
+}
+
 cl_int clFlush(cl_command_queue queue) {
     return CL_SUCCESS;
 }

@@ -5,7 +5,7 @@
 #include <float.h>
 #include <math.h>
 
-enum { ROWS_AT_ONCE = 4 }; // as in mandelbrot.cl
+enum { ROWS_AT_ONCE = 6 }; // as in mandelbrot.cl
 
 static const cleave_kernel *kernel_for(cleave_precision precision) {
     return precision == CLEAVE_FLOAT ? &clv_mandelbrot_f32_count : &clv_mandelbrot_f64_count;

@@ -5,6 +5,8 @@
 #include "shared.h"
 #include <cleave/portable.h>
 
+#define AHEAD 2048 // bytes to prefetch
+
 typedef struct pixels {
     vf32 r, g, b; // times two to the `exponent`; 0 if `infinite`
     vi32 exponent;
@@ -29,24 +31,25 @@ CLEAVE_INLINE vf32 horner(vf32 sum, vf32 m, float coefficient) {
     return vf32_mad(sum, m, vf32_splat(coefficient));
 }
 
-// Within 7e-4 of an octave, or 1e-5 if `fine`.
-CLEAVE_INLINE vf32 to_log(vf32 x, int fine) {
+// log(x) * slope + offset. Within 7e-4 of an octave, or 1e-5 if `fine`.
+CLEAVE_INLINE vf32 scaled_log(vf32 x, float slope, float offset, int fine) {
     const vf32 m = mantissa(vi32_as(x));
-    vf32 error;
+    const float unit = OCTAVE * slope;
+    vf32 rest;
     if (fine) {
-        error = horner(vf32_splat(-0.0256910862F * OCTAVE), m, 0.275148763F * OCTAVE);
-        error = horner(horner(error, m, -1.2669183F * OCTAVE), m, 3.28652897F * OCTAVE);
-        error = horner(horner(error, m, -5.34198957F * OCTAVE), m, 5.11296342F * OCTAVE);
-        error = horner(error, m, -2.04004036F * OCTAVE);
+        rest = horner(vf32_splat(-0.0256910862F * unit), m, 0.275148763F * unit);
+        rest = horner(horner(rest, m, -1.2669183F * unit), m, 3.28652897F * unit);
+        rest = horner(horner(rest, m, -5.34198957F * unit), m, 5.11296342F * unit);
+        rest = horner(rest, m, -2.04004036F * unit + offset);
     } else {
-        error = horner(vf32_splat(0.15824869F * OCTAVE), m, -1.05187506F * OCTAVE);
-        error = horner(horner(error, m, 2.04788434F * OCTAVE), m, -1.15362087F * OCTAVE);
+        rest = horner(vf32_splat(0.15824869F * unit), m, -1.05187506F * unit);
+        rest = horner(horner(rest, m, 2.04788434F * unit), m, -1.15362087F * unit + offset);
     }
-    return vf32_from_i32(vi32_as(x)) + error;
+    return vf32_mad(vf32_from_i32(vi32_as(x)), vf32_splat(slope), rest);
 }
 
-// Within a factor of 8e-5, or 1e-5 if `fine`.
-CLEAVE_INLINE vf32 from_log(vf32 logarithm, int fine) {
+// exp(logarithm) + offset. Within a factor of 8e-5, or 1e-5 if `fine`.
+CLEAVE_INLINE vf32 shifted_exp(vf32 logarithm, float offset, int fine) {
     const vi32 bits = vi32_from_f32(logarithm);
     const vf32 m = mantissa(bits);
     vf32 rise;
@@ -58,15 +61,15 @@ CLEAVE_INLINE vf32 from_log(vf32 logarithm, int fine) {
         rise = horner(vf32_splat(0.0780245222F), m, -0.00800639561F);
         rise = horner(horner(rise, m, 0.477772751F), m, 0.452134343F);
     }
-    return vf32_as(bits & EXPONENT_BITS) * rise;
+    return horner(vf32_as(bits & EXPONENT_BITS), rise, offset);
 }
 
 CLEAVE_INLINE vf32 plain_log2(vf32 x) {
-    return (to_log(x, 1) - LOG_OF_ONE) * (1 / OCTAVE);
+    return scaled_log(x, 1 / OCTAVE, -127, 1);
 }
 
-CLEAVE_INLINE vf32 plain_exp2(float x) {
-    return from_log(vf32_splat(x * OCTAVE + LOG_OF_ONE), 1);
+CLEAVE_INLINE vf32 plain_exp2(vf32 x) {
+    return shifted_exp(x * OCTAVE + LOG_OF_ONE, 0, 1);
 }
 
 CLEAVE_INLINE vf32 positive(vf32 x) {
@@ -75,11 +78,11 @@ CLEAVE_INLINE vf32 positive(vf32 x) {
 
 CLEAVE_INLINE pixels decode_rgbe(vi32 packed) {
     pixels p;
-    p.exponent = (packed >> 24) & 255;
+    p.exponent = vi32_byte(packed, 3);
     packed = vi32_select(p.exponent > 0, packed, vi32_splat(0));
-    p.r = vf32_from_i32(packed & 255);
-    p.g = vf32_from_i32((packed >> 8) & 255);
-    p.b = vf32_from_i32((packed >> 16) & 255);
+    p.r = vf32_from_i32(vi32_byte(packed, 0));
+    p.g = vf32_from_i32(vi32_byte(packed, 1));
+    p.b = vf32_from_i32(vi32_byte(packed, 2));
     p.infinite = vi32_splat(0);
     return p;
 }
@@ -101,8 +104,8 @@ CLEAVE_INLINE pixels decode_float(vf32 r, vf32 g, vf32 b) {
 
 CLEAVE_INLINE vf32 decode_srgb(vi32 level, float top) {
     const vf32 c = vf32_from_i32(level) * (1 / top);
-    const vf32 base = to_log((c + 0.055F) * (1 / 1.055F), 1);
-    const vf32 curved = from_log((base - LOG_OF_ONE) * 2.4F + LOG_OF_ONE, 1);
+    const vf32 base = (c + 0.055F) * (1 / 1.055F);
+    const vf32 curved = shifted_exp(scaled_log(base, 2.4F, -1.4F * LOG_OF_ONE, 1), 0, 1);
     return vf32_select(c <= 0.04045F, c * (1 / 12.92F), curved);
 }
 
@@ -131,6 +134,7 @@ CLEAVE_INLINE pixels load_pixels(CLEAVE_GLOBAL const uint8_t *input, cleave_inde
                                  const tonemap_source *source, int plain) {
     pixels p;
     if (plain || source->format == TONEMAP_RGBE) {
+        cleave_prefetch(input + (size_t)i * 4, AHEAD);
         p = decode_rgbe(vi32_load((CLEAVE_GLOBAL const int32_t *)input + i, n));
     } else {
         p = decode_float(load_channel(input, (size_t)i * 3, n, source->format),
@@ -155,28 +159,31 @@ CLEAVE_INLINE int is_plain(const tonemap_source *source) {
 CLEAVE_INLINE void measure_span(cleave_span span, CLEAVE_GLOBAL const uint8_t *input,
                                 CLEAVE_GLOBAL tonemap_stats *stats, const tonemap_source *source,
                                 int plain) {
-    const int none = -(1 << 30);
+    const int bias = 127 + 127; // keeps every exponent above 0
     vf32 product = vf32_splat(1);
     vi32 exponents = vi32_splat(0);
-    vi32 peak = vi32_splat(none); // the bits of Y, two places right to fit its wider exponent
+    vi32 peak = vi32_splat(0);
     vi32 count = vi32_splat(0);
     int rounds = 0;
     CLEAVE_EACH (i, n, span.begin, span.end) {
         const pixels p = load_pixels(input, i, n, source, plain);
         const vi32 y = vi32_as(luminance(p));
-        const vi32 lit = y > 0x007FFFFF;
-        const vi32 wide = ((y - 0x3F800000) >> 2) + p.exponent * (1 << 21);
-        peak = vi32_select(lit, vi32_max(peak, wide), peak);
-        count = vi32_select(lit, count + 1, count);
-        exponents = vi32_select(lit, exponents + (wide >> 21), exponents);
+        // The bits of Y, two places right to fit its wider exponent; 0 if it does not count.
+        const vi32 wide =
+            vi32_select(y > 0, (y >> 2) + (p.exponent + (bias - 127)) * (1 << 21), vi32_splat(0));
+        peak = vi32_max(peak, wide);
+        count += vi32_min(wide, vi32_splat(1));
+        exponents += wide >> 21;
         product *= mantissa(y);
         if (++rounds % 64 == 0) {
             exponents += (vi32_as(product) >> 23) - 127;
             product = mantissa(vi32_as(product));
         }
     }
-    const vf32 log2_peak = vf32_from_i32(peak >> 21) + plain_log2(mantissa((peak & 0x1FFFFF) << 2));
-    vf32_sum_into(span, &stats->log2_sum, vf32_from_i32(exponents) + plain_log2(product));
+    const vf32 log2_peak =
+        vf32_from_i32((peak >> 21) - bias) + plain_log2(mantissa((peak & 0x1FFFFF) << 2));
+    vf32_sum_into(span, &stats->log2_sum,
+                  vf32_from_i32(exponents - count * bias) + plain_log2(product));
     vf32_max_into(span, &stats->log2_peak, log2_peak);
     vu32_sum_into(span, &stats->count, vu32_as(count));
 }
@@ -190,50 +197,136 @@ CLEAVE_KERNEL void measure(cleave_span span, CLEAVE_IN(uint8_t, input),
     }
 }
 
-// round(255 * min(c, 1) ^ inverse_gamma)
-CLEAVE_INLINE vi32 encode(vf32 c, float inverse_gamma, int fine) {
+// round(255 * min(c, 1) ^ inverse_gamma), in the low byte: adding 2^23 leaves just the integer
+// there.
+CLEAVE_INLINE vu32 encode(vf32 c, float inverse_gamma, int fine) {
     const float log_of_255 = LOG_OF_ONE + 7.99435344F * OCTAVE;
-    const vf32 raised =
-        horner(to_log(c, fine), vf32_splat(inverse_gamma), log_of_255 - LOG_OF_ONE * inverse_gamma);
-    const vf32 bounded =
-        vf32_min(vf32_max(raised, vf32_splat(LOG_OF_ONE - 2 * OCTAVE)), vf32_splat(log_of_255));
-    return vi32_from_f32(from_log(bounded, fine) + 0.5F);
+    vf32 raised = scaled_log(c, inverse_gamma, log_of_255 - LOG_OF_ONE * inverse_gamma, fine);
+    if (fine) {
+        raised = positive(raised); // only a gamma below 1 can take it lower
+    }
+    return vu32_as(vi32_as(shifted_exp(vf32_min(raised, vf32_splat(log_of_255)), OCTAVE, fine)));
 }
 
-CLEAVE_INLINE void map_span(cleave_span span, CLEAVE_GLOBAL const uint8_t *input,
-                            CLEAVE_GLOBAL uint8_t *output, tonemap_stats stats,
-                            const tonemap_source *source, tonemap_curve curve, int plain) {
+typedef struct exposure {
+    int octaves;
+    vf32 fraction; // of an octave
+    vf32 per_white_squared;
+} exposure;
+
+CLEAVE_INLINE exposure expose(tonemap_stats stats, tonemap_curve curve) {
     const float mean = stats.count ? stats.log2_sum / (float)stats.count : 0;
     const float log2_scale = curve.log2_key - mean;
-    const int octaves = (int)(log2_scale + 1024) - 1024;
-    const vf32 fraction = plain_exp2(log2_scale - (float)octaves);
-    float log2_white = curve.white_is_peak ? stats.log2_peak + log2_scale : curve.log2_white;
-    log2_white = log2_white < -20 ? -20 : log2_white > 60 ? 60 : log2_white;
-    const vf32 per_white_squared = plain_exp2(-2 * log2_white);
+    const float log2_white = curve.white_is_peak ? stats.log2_peak + log2_scale : curve.log2_white;
+    exposure by;
+    by.octaves = (int)(log2_scale + 1024) - 1024;
+    by.fraction = plain_exp2(vf32_splat(log2_scale - (float)by.octaves));
+    by.per_white_squared = plain_exp2(vf32_splat(log2_white < -20  ? 40
+                                                 : log2_white > 60 ? -120
+                                                                   : -2 * log2_white));
+    return by;
+}
 
-    CLEAVE_EACH (i, n, span.begin, span.end) {
-        const pixels p = load_pixels(input, i, n, source, plain);
-        // Beyond these exponents the result no longer changes.
-        const vi32 exponent =
-            vi32_min(vi32_max(p.exponent + octaves, vi32_splat(-100)), vi32_splat(60));
-        const vf32 scale = power_of_two(exponent) * fraction;
-        const vf32 l = luminance(p) * scale;
-        const vf32 gain = scale * (horner(l, per_white_squared, 1) / (l + 1));
-        const vi32 r = encode(p.r * gain, curve.inverse_gamma, !plain);
-        const vi32 g = encode(p.g * gain, curve.inverse_gamma, !plain);
-        const vi32 b = encode(p.b * gain, curve.inverse_gamma, !plain);
-        const vi32 rgb = vi32_select(p.infinite, vi32_splat(0xFFFFFF), r | g << 8 | b << 16);
-        vu32_store_rgb(output + (size_t)i * 3, vu32_as(rgb), n);
+// Where a look-up is cheap, a parabola for each octave from 2^-31 to 1 encodes in half the work. It
+// is within 0.15 of a level, which it leaves in the second byte by adding 2^15.
+typedef struct parabolas {
+    float square[32], linear[32], base[32];
+} parabolas;
+
+#define LOWEST_OCTAVE 4.656612873e-10F
+
+CLEAVE_INLINE int suits_parabolas(float inverse_gamma) {
+    return CLEAVE_PICKS_FAST && inverse_gamma >= 1 / 2.42F; // or that octave would not be black
+}
+
+// Each is the parabola for 1 to 2, through three Chebyshev nodes, stretched.
+CLEAVE_INLINE void fit_parabolas(parabolas *by, float inverse_gamma) {
+    const float apart = 0.4330127F;
+    const vf32 low = plain_exp2(vf32_splat(0.093543F * inverse_gamma)); // log2(1.5 - apart)
+    const vf32 middle = plain_exp2(vf32_splat(0.5849625F * inverse_gamma));
+    const vf32 high = plain_exp2(vf32_splat(0.9508511F * inverse_gamma));
+    const vf32 square = (low + high - middle - middle) * (0.5F / (apart * apart));
+    const vf32 linear = (high - low) * (0.5F / apart) - square * 3;
+    const vf32 base = middle - square * 2.25F - linear * 1.5F;
+    for (int first = 0; first < 32; first += CLEAVE_LANES) {
+        const vi32 octave = vi32_count_from(first - 31);
+        const vf32 top = plain_exp2(vf32_from_i32(octave) * inverse_gamma) * 255;
+        vf32_unpack(by->square + first, square * top * power_of_two(-2 * octave));
+        vf32_unpack(by->linear + first, linear * top * power_of_two(-octave));
+        vf32_unpack(by->base + first, base * top + 32768.5F);
+    }
+}
+
+CLEAVE_INLINE vu32 encode_by_parabola(vf32 c, const parabolas *by) {
+    c = vf32_min(c, vf32_splat(1));
+    const vi32 octave = vi32_as(c) >> 23;
+    const vf32 slope = vf32_mad(vf32_pick(by->square, octave), c, vf32_pick(by->linear, octave));
+    return vu32_as(vi32_as(vf32_mad(slope, c, vf32_pick(by->base, octave))));
+}
+
+// What the pixels' channels are multiplied by.
+CLEAVE_INLINE vf32 gain_for(pixels p, exposure by) {
+    // Beyond these exponents the result no longer changes.
+    const vi32 exponent =
+        vi32_min(vi32_max(p.exponent + by.octaves, vi32_splat(-100)), vi32_splat(60));
+    const vf32 scale = vf32_as(exponent * (1 << 23) + vi32_as(by.fraction));
+    const vf32 l = luminance(p) * scale;
+    return scale * (horner(l, by.per_white_squared, 1) / (l + 1));
+}
+
+// From the most general to the fastest. The last two are for plain RGBE and a gamma of 1 or more,
+// below which the errors of short polynomials are magnified.
+enum { FINE, ROUGH, PARABOLAS };
+
+CLEAVE_INLINE vu32 encode_rgb(const vf32 c[3], float inverse_gamma, const parabolas *by,
+                              int method) {
+    if (method == PARABOLAS) {
+        return (encode_by_parabola(c[0], by) >> 8 & 0xFFU) |
+               (encode_by_parabola(c[1], by) & 0xFF00U) |
+               (encode_by_parabola(c[2], by) << 8 & 0xFF0000U);
+    }
+    return encode(c[0], inverse_gamma, method == FINE) |
+           encode(c[1], inverse_gamma, method == FINE) << 8 |
+           encode(c[2], inverse_gamma, method == FINE) << 16;
+}
+
+// As one loop this is a longer chain of operations than a CPU can look ahead through.
+#define BATCH (CLEAVE_LANES > 1 ? 16 : 1)
+
+CLEAVE_INLINE void map_span(cleave_span span, CLEAVE_GLOBAL const uint8_t *input,
+                            CLEAVE_GLOBAL uint8_t *output, exposure by,
+                            const tonemap_source *source, float inverse_gamma, int method) {
+    parabolas curve;
+    if (method == PARABOLAS) {
+        fit_parabolas(&curve, inverse_gamma);
+    }
+    CLEAVE_EACH_RUN (first, left, span.begin, span.end, BATCH * CLEAVE_LANES) {
+        vf32 linear[BATCH][3];
+        for (int k = 0, i = 0; k < BATCH && i < left; k++, i += CLEAVE_LANES) {
+            const pixels p = load_pixels(input, first + i, left - i, source, method != FINE);
+            vf32 gain = gain_for(p, by);
+            gain = method == PARABOLAS ? vf32_max(gain, vf32_splat(LOWEST_OCTAVE)) : gain;
+            linear[k][0] = vf32_select(p.infinite, vf32_splat(1), p.r * gain);
+            linear[k][1] = vf32_select(p.infinite, vf32_splat(1), p.g * gain);
+            linear[k][2] = vf32_select(p.infinite, vf32_splat(1), p.b * gain);
+        }
+        for (int k = 0, i = 0; k < BATCH && i < left; k++, i += CLEAVE_LANES) {
+            CLEAVE_GLOBAL uint8_t *to = output + (size_t)(first + i) * 3;
+            cleave_prefetch(to, AHEAD);
+            vu32_store_rgb(to, encode_rgb(linear[k], inverse_gamma, &curve, method), left - i);
+        }
     }
 }
 
 CLEAVE_KERNEL void map(cleave_span span, CLEAVE_IN(uint8_t, input), CLEAVE_OUT(uint8_t, output),
                        CLEAVE_IN(tonemap_stats, stats), tonemap_source source,
                        tonemap_curve curve) {
-    // A gamma below 1 magnifies the short polynomials' error.
-    if (is_plain(&source) && curve.inverse_gamma <= 1) {
-        map_span(span, input, output, *stats, &source, curve, 1);
+    const exposure by = expose(*stats, curve);
+    if (!is_plain(&source) || curve.inverse_gamma > 1) {
+        map_span(span, input, output, by, &source, curve.inverse_gamma, FINE);
+    } else if (suits_parabolas(curve.inverse_gamma)) {
+        map_span(span, input, output, by, &source, curve.inverse_gamma, PARABOLAS);
     } else {
-        map_span(span, input, output, *stats, &source, curve, 0);
+        map_span(span, input, output, by, &source, curve.inverse_gamma, ROUGH);
     }
 }

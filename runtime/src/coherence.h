@@ -29,6 +29,11 @@ static inline bool clv_is_on_devices(const cleave_buffer *buffer) {
     return buffer->replicas || buffer->stale.count;
 }
 
+// The app's own memory is always copied, since it may be read-only, unaligned or rebound.
+static inline bool clv_is_zero_copy(const cleave_buffer *buffer, unsigned device) {
+    return buffer->runtime->devices.at[device].shares_memory && !buffer->wrapped;
+}
+
 bool clv_task_is_on_devices(const cleave_task *task);
 
 // Unlocked. Readies `bytes` on the host for `mode`: reading fetches them, and writing outdates the

@@ -95,7 +95,7 @@ double clv_cost_on_all_devices(const cleave_task *task) {
 
 static double seconds_per_byte(const cleave_buffer *buffer, unsigned device, bool download) {
     const clv_device *at = &buffer->runtime->devices.at[device];
-    return at->info.unified_memory && !buffer->wrapped ? 0 : per_unit(&at->transfer[download]);
+    return clv_is_zero_copy(buffer, device) ? 0 : per_unit(&at->transfer[download]);
 }
 
 // To get `bytes` to `device`, from wherever they are.

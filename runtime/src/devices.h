@@ -16,6 +16,7 @@ typedef struct clv_device {
     cleave_device_info info; // never changes once listed, so configure callbacks can read it
     char note[sizeof((cleave_device_info){0}.note)];
     struct clv_opencl *opencl;
+    bool shares_memory;
 
     // For the cost model.
     double latency;       // seconds from a launch until its end is noticed, less the kernel's own

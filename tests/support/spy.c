@@ -48,18 +48,6 @@ static cl_int count_event(cl_event *event, cl_int code) {
     return code;
 }
 
-// A transfer between a zero-copy buffer and its own memory changes nothing. PoCL skips it only at
-// offset 0; elsewhere it copies the bytes onto themselves, which TSan takes for a write.
-static size_t needless_offset(cl_mem memory, size_t offset, const void *host) {
-    char *own = NULL;
-#ifdef __SANITIZE_THREAD__
-    get_memory_info(memory, CL_MEM_HOST_PTR, sizeof own, &own, NULL);
-#else
-    (void)memory;
-#endif
-    return own && own + offset == host ? offset : 0;
-}
-
 // These pass a call on, unless it is to fail.
 #define CALL(name, ...)                                                                            \
     (must_fail(__func__) ? CL_OUT_OF_RESOURCES : watch(__func__, real.name(__VA_ARGS__)))
@@ -91,9 +79,8 @@ static size_t needless_offset(cl_mem memory, size_t offset, const void *host) {
     cl_int cl##name(cl_command_queue queue, cl_mem memory, cl_bool blocking, size_t offset,        \
                     size_t size, pointer host, cl_uint waits, const cl_event *after,               \
                     cl_event *event) {                                                             \
-        const size_t back = needless_offset(memory, offset, host);                                 \
-        return count_event(event, CALL(name, queue, memory, blocking, offset - back, size,         \
-                                       (char *)host - back, waits, after, event));                 \
+        return count_event(                                                                        \
+            event, CALL(name, queue, memory, blocking, offset, size, host, waits, after, event));  \
     }
 
 DEFINE_RELEASE(ReleaseContext, cl_context)
@@ -225,3 +212,22 @@ cl_int clWaitForEvents(cl_uint count, const cl_event *events) {
     return must_fail(__func__) ? CL_OUT_OF_RESOURCES : code;
 }
 // NOLINTEND(bugprone-macro-parentheses,readability-inconsistent-declaration-parameter-name)
+
+void *clEnqueueMapBuffer(cl_command_queue queue, cl_mem memory, cl_bool blocking,
+                         cl_map_flags flags, size_t offset, size_t size, cl_uint waits,
+                         const cl_event *after, cl_event *event, cl_int *error) {
+    if (must_fail(__func__)) {
+        *error = CL_OUT_OF_RESOURCES;
+        return NULL;
+    }
+    void *mapped = real.EnqueueMapBuffer(queue, memory, blocking, flags, offset, size, waits, after,
+                                         event, error);
+    count_event(event, watch(__func__, *error));
+    return mapped;
+}
+
+cl_int clEnqueueUnmapMemObject(cl_command_queue queue, cl_mem memory, void *mapped, cl_uint waits,
+                               const cl_event *after, cl_event *event) {
+    return count_event(event,
+                       CALL(EnqueueUnmapMemObject, queue, memory, mapped, waits, after, event));
+}

@@ -31,6 +31,8 @@
     X(EnqueueNDRangeKernel)                                                                        \
     X(EnqueueReadBuffer)                                                                           \
     X(EnqueueWriteBuffer)                                                                          \
+    X(EnqueueMapBuffer)                                                                            \
+    X(EnqueueUnmapMemObject)                                                                       \
     X(Flush)                                                                                       \
     X(WaitForEvents)                                                                               \
     X(GetEventInfo)                                                                                \

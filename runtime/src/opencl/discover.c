@@ -72,6 +72,13 @@ static void describe_powers(clv_opencl *device, cleave_device_info *info) {
     device->budget = memory / 4 * 3;
 }
 
+// Until then, mapping for a write could put the device's old bytes over the host's new ones.
+static bool is_before_1_2(const clv_opencl *device) {
+    char version[TEXT_SIZE] = "";
+    ASK(device, CL_DEVICE_VERSION, version);
+    return strcmp(version, "OpenCL 1.2") < 0;
+}
+
 static bool add_device(cleave_runtime *rt, const clv_opencl_api *api, unsigned number,
                        cl_platform_id platform, cl_device_id id) {
     clv_device *listed = &rt->devices.at[number];
@@ -91,6 +98,7 @@ static bool add_device(cleave_runtime *rt, const clv_opencl_api *api, unsigned n
     describe_powers(device, &listed->info);
     listed->info.chosen = rt->devices.chosen >> number & 1;
     listed->opencl = device;
+    listed->shares_memory = listed->info.unified_memory && !is_before_1_2(device);
     clv_cost_assume(listed);
     clv_log(&rt->desc, CLEAVE_LOG_INFO, "%s: found %s (%s)", listed->info.id, listed->info.name,
             listed->info.driver);

@@ -107,9 +107,6 @@ void clv_opencl_deallocate(clv_opencl *device, cl_mem memory, size_t size) {
     clv_unlock(device->runtime);
 }
 
-// A zero-copy replica is given the buffer's own memory. Its transfers are made all the same, from
-// and to that memory: the specification allows that, a driver that shares it skips them, and one
-// that copies after all needs them.
 static clv_replica *create_replica(clv_opencl *device, cleave_buffer *buffer, cl_int *error) {
     clv_replica *replica = calloc(1, sizeof *replica);
     if (!replica) {
@@ -118,7 +115,7 @@ static clv_replica *create_replica(clv_opencl *device, cleave_buffer *buffer, cl
     }
     replica->buffer = buffer;
     replica->device = device;
-    replica->zero_copy = device->info->unified_memory && !buffer->wrapped;
+    replica->zero_copy = clv_is_zero_copy(buffer, device->number);
     replica->memory =
         create_memory(device, buffer->size, replica->zero_copy ? buffer->memory : NULL, error);
     if (!replica->memory) {
@@ -149,17 +146,42 @@ clv_replica *clv_replica_pin(clv_opencl *device, cleave_buffer *buffer, cl_int *
     return replica;
 }
 
+// A driver that shares the buffer's memory only sees to caches here. One that copies after all
+// moves the bytes when they are mapped for reading, or unmapped after a write.
+static cl_int map_and_unmap(clv_opencl *device, clv_transfer transfer, cl_event *done) {
+    enum { MAP_WRITE_INVALIDATE_REGION = 1 << 2 }; // from OpenCL 1.2
+    cl_int error = CL_SUCCESS;
+    clv_gate_enter(device);
+    void *mapped = device->api->EnqueueMapBuffer(
+        device->transfer, transfer.memory, CL_FALSE,
+        transfer.download ? CL_MAP_READ : MAP_WRITE_INVALIDATE_REGION, transfer.offset,
+        clv_length(transfer.bytes), 0, NULL, NULL, &error);
+    if (!error) {
+        error = device->api->EnqueueUnmapMemObject(device->transfer, transfer.memory, mapped, 0,
+                                                   NULL, done);
+    }
+    return clv_gate_leave(device, error);
+}
+
+// A blocking write may return before the device has the bytes, so the caller waits for `done`.
+static cl_int enqueue_transfer(clv_opencl *device, clv_transfer transfer, cl_event *done) {
+    const size_t size = clv_length(transfer.bytes);
+    if (transfer.zero_copy) {
+        return map_and_unmap(device, transfer, done);
+    }
+    return transfer.download
+               ? CLV_CALL(device, EnqueueReadBuffer, device->transfer, transfer.memory, CL_TRUE,
+                          transfer.offset, size, transfer.host, 0, NULL, done)
+               : CLV_CALL(device, EnqueueWriteBuffer, device->transfer, transfer.memory, CL_TRUE,
+                          transfer.offset, size, transfer.host, 0, NULL, done);
+}
+
 cl_int clv_opencl_transfer(clv_opencl *device, clv_transfer transfer) {
     cleave_runtime *rt = device->runtime;
     const size_t size = clv_length(transfer.bytes);
     const uint64_t start_ns = clv_now_ns();
     cl_event done = NULL;
-    // A blocking write may return before the device has the bytes, so both wait for an event.
-    cl_int error = transfer.download
-                       ? CLV_CALL(device, EnqueueReadBuffer, device->transfer, transfer.memory,
-                                  CL_TRUE, transfer.offset, size, transfer.host, 0, NULL, &done)
-                       : CLV_CALL(device, EnqueueWriteBuffer, device->transfer, transfer.memory,
-                                  CL_TRUE, transfer.offset, size, transfer.host, 0, NULL, &done);
+    cl_int error = enqueue_transfer(device, transfer, &done);
     if (error) {
         return error;
     }

@@ -30,7 +30,7 @@ typedef struct clv_transfer {
     size_t offset; // in `memory`
     void *host;
     cleave_range bytes; // in the buffer, for observers
-    bool zero_copy;     // nothing is expected to move, so its time says nothing
+    bool zero_copy;     // `memory` was made from `host`, so mapping it is enough
 } clv_transfer;
 
 // Returns when the bytes have arrived.

@@ -3,7 +3,6 @@
 #define CLEAVE_PORTABLE_HOST_H
 
 #include <cleave/kernel.h>
-#include <string.h>
 
 #if defined(__AVX512F__)
 #define CLEAVE_LANES 16
@@ -24,6 +23,8 @@
 #define CLEAVE_UNROLL _Pragma("GCC unroll 16")
 #define CLEAVE_RANK 0
 #define CLEAVE_TEAM 1
+#define cleave_prefetch(pointer, ahead)                                                            \
+    __builtin_prefetch((const void *)((size_t)(pointer) + (ahead)))
 #define cleave_sync() ((void)0)
 #define cleave_tally(counter) ((void)++*(counter))
 
@@ -40,8 +41,12 @@ typedef uint32_t uint;
 #define CLEAVE_SPLAT(vector, x) ((x) - (vector){0})
 #define CLEAVE_CONVERT(type, lanes, v) __builtin_convertvector(v, CLEAVE_VECTOR(type, lanes))
 #define CLEAVE_BITS(type, lanes, v) ((CLEAVE_VECTOR(type, lanes))(v))
-#define CLEAVE_GET(lanes, v, from) memcpy(&(v), from, sizeof(v))
-#define CLEAVE_PUT(lanes, v, to) memcpy(to, &(v), sizeof(v))
+#define CLEAVE_UNALIGNED(v)                                                                        \
+    struct __attribute__((packed, may_alias)) {                                                    \
+        __typeof__((void)0, (v)) value;                                                            \
+    }
+#define CLEAVE_GET(lanes, v, from) ((v) = ((const CLEAVE_UNALIGNED(v) *)(from))->value)
+#define CLEAVE_PUT(lanes, v, to) (((CLEAVE_UNALIGNED(v) *)(to))->value = (v))
 #define CLEAVE_SELECT(mask, a, b)                                                                  \
     ((__typeof__(a))(((mask) & (__typeof__(mask))(a)) | (~(mask) & (__typeof__(mask))(b))))
 
@@ -51,10 +56,11 @@ typedef CLEAVE_VECTOR(uint, CLEAVE_LANES) vu32;
 typedef CLEAVE_VECTOR(double, CLEAVE_LANES_F64) vf64;
 typedef __typeof__((vf64){0} < (vf64){0}) vmask64;
 
-// The operations that compilers do not find by themselves.
+// The operations that compilers do not find by themselves. CLEAVE_SIGNS has a bit for each 32 of a
+// mask.
 #if defined(__AVX512F__)
 #define CLEAVE_X86(op) _mm512_##op
-#define CLEAVE_ANY(mask) (_mm512_test_epi32_mask((__m512i)(mask), (__m512i)(mask)) != 0)
+#define CLEAVE_SIGNS(mask) _mm512_movepi32_mask((__m512i)(mask))
 #elif defined(__AVX2__)
 #define CLEAVE_X86(op) _mm256_##op
 #elif defined(__SSE2__)
@@ -62,9 +68,10 @@ typedef __typeof__((vf64){0} < (vf64){0}) vmask64;
 #endif
 
 #ifdef CLEAVE_X86
-#ifndef CLEAVE_ANY
-#define CLEAVE_ANY(mask) (CLEAVE_X86(movemask_ps)((vf32)(mask)) != 0)
+#ifndef CLEAVE_SIGNS
+#define CLEAVE_SIGNS(mask) (unsigned)CLEAVE_X86(movemask_ps)((vf32)(mask))
 #endif
+#define CLEAVE_ANY(mask) (CLEAVE_SIGNS(mask) != 0)
 #define CLEAVE_MIN_vf32(a, b) CLEAVE_X86(min_ps)(a, b)
 #define CLEAVE_MAX_vf32(a, b) CLEAVE_X86(max_ps)(a, b)
 #define CLEAVE_SQRT(v) CLEAVE_X86(sqrt_ps)(v)
@@ -82,6 +89,14 @@ typedef __typeof__((vf64){0} < (vf64){0}) vmask64;
 #endif
 
 #ifdef __AVX2__
+typedef CLEAVE_VECTOR(long long, CLEAVE_LANES / 2) cleave_x86_integers;
+#define CLEAVE_X86_INTEGERS(op, a, b)                                                              \
+    ((__typeof__(a))CLEAVE_X86(op)((cleave_x86_integers)(a), (cleave_x86_integers)(b)))
+#define CLEAVE_MIN_vi32(a, b) CLEAVE_X86_INTEGERS(min_epi32, a, b)
+#define CLEAVE_MAX_vi32(a, b) CLEAVE_X86_INTEGERS(max_epi32, a, b)
+#define CLEAVE_BYTE(v, k)                                                                          \
+    CLEAVE_X86_INTEGERS(shuffle_epi8, v, (vi32_count_from(0) * 4 + (k)) | -256)
+
 #define CLEAVE_PUT_RGB cleave_put_rgb
 CLEAVE_INLINE void cleave_put_rgb(vu32 v, uint8_t *to) {
     const __m128i drop_fourth = _mm_setr_epi8(0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14, 0, 0, 0, 0);
@@ -101,7 +116,9 @@ CLEAVE_INLINE void cleave_put_rgb(vu32 v, uint8_t *to) {
 }
 #endif
 
-#ifdef __AVX512BW__
+#ifdef __AVX512F__
+#define CLEAVE_PICK(table, index)                                                                  \
+    _mm512_permutex2var_ps(_mm512_loadu_ps(table), (__m512i)(index), _mm512_loadu_ps((table) + 16))
 #define CLEAVE_MAP_BYTES cleave_map_bytes
 // The table is 128 words in four registers. `index` has a byte in each word, as does the result.
 CLEAVE_INLINE __m512i cleave_map_words(__m512i index, const uint8_t *table) {

@@ -109,6 +109,14 @@
         CLEAVE_GET(lanes, v, steps);                                                               \
         return v + first;                                                                          \
     }                                                                                              \
+    CLEAVE_INLINE void vector##_unpack(lane to[lanes], vector v) {                                 \
+        CLEAVE_PUT(lanes, v, to);                                                                  \
+    }                                                                                              \
+    CLEAVE_INLINE vector vector##_pack(const lane from[lanes]) {                                   \
+        vector v;                                                                                  \
+        CLEAVE_GET(lanes, v, from);                                                                \
+        return v;                                                                                  \
+    }                                                                                              \
     CLEAVE_INLINE vector vector##_select(mask where, vector a, vector b) {                         \
         return CLEAVE_SELECT(where, a, b);                                                         \
     }                                                                                              \
@@ -124,9 +132,13 @@
 #define CLEAVE_MIN_vf32 CLEAVE_MIN
 #define CLEAVE_MAX_vf32 CLEAVE_MAX
 #endif
+#ifndef CLEAVE_MIN_vi32
+#define CLEAVE_MIN_vi32 CLEAVE_MIN
+#define CLEAVE_MAX_vi32 CLEAVE_MAX
+#endif
 
 CLEAVE_DEFINE_TYPE(vf32, vi32, float, CLEAVE_LANES, CLEAVE_MIN_vf32, CLEAVE_MAX_vf32)
-CLEAVE_DEFINE_TYPE(vi32, vi32, int, CLEAVE_LANES, CLEAVE_MIN, CLEAVE_MAX)
+CLEAVE_DEFINE_TYPE(vi32, vi32, int, CLEAVE_LANES, CLEAVE_MIN_vi32, CLEAVE_MAX_vi32)
 CLEAVE_DEFINE_TYPE(vu32, vi32, uint, CLEAVE_LANES, CLEAVE_MIN, CLEAVE_MAX)
 CLEAVE_DEFINE_COLLECTIVE(vi32_sum_into, vi32, int, CLEAVE_LANES, (int)((uint)a + (uint)b))
 CLEAVE_DEFINE_COLLECTIVE(vu32_sum_into, vu32, uint, CLEAVE_LANES, a + b)
@@ -137,6 +149,15 @@ CLEAVE_DEFINE_ACCESS(vi32_load_u16, vi32_store_u16, vi32, int, ushort, CLEAVE_LA
 CLEAVE_DEFINE_STRIDED(vf32_load_every, vf32, float, float)
 CLEAVE_DEFINE_STRIDED(vi32_load_every_u8, vi32, int, uchar)
 CLEAVE_DEFINE_STRIDED(vi32_load_every_u16, vi32, int, ushort)
+
+// Byte `k` of each lane, counted from the low end.
+CLEAVE_INLINE vi32 vi32_byte(vi32 v, int k) {
+#ifdef CLEAVE_BYTE
+    return CLEAVE_BYTE(v, k);
+#else
+    return (v >> (8 * k)) & 255;
+#endif
+}
 
 // Stores the low three bytes of each lane, packed.
 CLEAVE_INLINE void vu32_store_rgb(CLEAVE_GLOBAL uint8_t *to, vu32 v, cleave_index n) {
@@ -171,6 +192,26 @@ CLEAVE_INLINE void vu32_store_pairs(CLEAVE_GLOBAL uint32_t *to, vu32 first, vu32
 #endif
 }
 
+// table[index % 32] for each lane. CLEAVE_PICKS_FAST says whether that is one instruction.
+#ifdef CLEAVE_PICK
+#define CLEAVE_PICKS_FAST 1
+#else
+#define CLEAVE_PICKS_FAST 0
+#endif
+CLEAVE_INLINE vf32 vf32_pick(const float table[32], vi32 index) {
+#if CLEAVE_PICKS_FAST
+    return CLEAVE_PICK(table, index);
+#else
+    int at[CLEAVE_LANES];
+    float picked[CLEAVE_LANES];
+    vi32_unpack(at, index & 31);
+    for (int k = 0; k < CLEAVE_LANES; k++) {
+        picked[k] = table[at[k]];
+    }
+    return vf32_pack(picked);
+#endif
+}
+
 // Replaces each of the four bytes of every lane by its entry in a `table` of 256.
 CLEAVE_INLINE vu32 vu32_map_bytes(vu32 v, CLEAVE_GLOBAL const uint8_t *table) {
 #ifdef CLEAVE_MAP_BYTES
@@ -188,9 +229,29 @@ CLEAVE_INLINE vu32 vu32_map_bytes(vu32 v, CLEAVE_GLOBAL const uint8_t *table) {
 #endif
 }
 
-CLEAVE_INLINE int vi32_any(vi32 mask) {
-    return CLEAVE_ANY(mask);
-}
+// Whether any lane of a mask is true, and how many are.
+#define CLEAVE_DEFINE_MASK(mask, lanes)                                                            \
+    CLEAVE_INLINE int mask##_any(mask where) {                                                     \
+        return CLEAVE_ANY(where);                                                                  \
+    }                                                                                              \
+    CLEAVE_INLINE int mask##_count(mask where) {                                                   \
+        CLEAVE_RETURN_COUNT(where, lanes);                                                         \
+    }
+#if defined(CLEAVE_SIGNS) && defined(__POPCNT__)
+#define CLEAVE_RETURN_COUNT(where, lanes)                                                          \
+    return __builtin_popcount(CLEAVE_SIGNS(where)) / (CLEAVE_LANES / (lanes))
+#else
+#define CLEAVE_RETURN_COUNT(where, lanes)                                                          \
+    const CLEAVE_VECTOR(int, lanes) narrow = CLEAVE_CONVERT(int, lanes, where);                    \
+    int each[lanes];                                                                               \
+    int count = 0;                                                                                 \
+    CLEAVE_PUT(lanes, narrow, each);                                                               \
+    for (int k = 0; k < (lanes); k++) {                                                            \
+        count += each[k] & 1;                                                                      \
+    }                                                                                              \
+    return count
+#endif
+CLEAVE_DEFINE_MASK(vi32, CLEAVE_LANES)
 
 // `from` converts the number, toward zero; `as` keeps the bits.
 CLEAVE_INLINE vf32 vf32_from_i32(vi32 v) {
@@ -226,10 +287,7 @@ CLEAVE_INLINE vu32 vu32_random(uint32_t seed, cleave_index first, uint32_t draw)
 // A vector of doubles has CLEAVE_LANES_F64 lanes, and its comparisons give a vmask64.
 CLEAVE_DEFINE_TYPE(vf64, vmask64, double, CLEAVE_LANES_F64, CLEAVE_MIN, CLEAVE_MAX)
 CLEAVE_DEFINE_ACCESS(vf64_load_i32, vf64_store_i32, vf64, double, int, CLEAVE_LANES_F64)
-
-CLEAVE_INLINE int vmask64_any(vmask64 mask) {
-    return CLEAVE_ANY(mask);
-}
+CLEAVE_DEFINE_MASK(vmask64, CLEAVE_LANES_F64)
 #endif
 
 // These round differently from one device to the next, so an EXACT source cannot have them.

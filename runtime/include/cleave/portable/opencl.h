@@ -33,6 +33,7 @@ typedef ulong uint64_t;
 #define CLEAVE_GLOBAL __global
 #define CLEAVE_CONSTANT __constant
 #define CLEAVE_UNROLL _Pragma("unroll")
+#define cleave_prefetch(pointer, ahead) ((void)0)
 #define CLEAVE_MAX_TEAM 256
 
 #define CLEAVE_JOIN(a, b) CLEAVE_JOIN_NOW(a, b)
