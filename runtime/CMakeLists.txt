@@ -6,7 +6,7 @@ endif()
 
 cleave_add_library(runtime OUTPUT cleave
   SOURCES
-    src/buffer.c src/check.c src/chores.c src/coherence.c src/configure.c src/cost.c src/devices.c
+    src/buffer.c src/bundle.c src/check.c src/chores.c src/coherence.c src/configure.c src/cost.c src/devices.c
     src/errors.c src/kernels.c src/ledger.c src/order.c src/reduce.c src/runtime.c src/submit.c
     src/task.c src/trace.c src/uses.c src/wait.c src/windows.c
     src/base/cpu.c src/base/ranges.c src/base/system.c
@@ -19,6 +19,10 @@ cleave_add_library(runtime OUTPUT cleave
   LINKS Threads::Threads ${CMAKE_DL_LIBS} m)
 target_include_directories(cleave_runtime_objects PRIVATE src)
 target_include_directories(cleave_runtime_objects SYSTEM PRIVATE ${CLEAVE_OPENCL_HEADERS})
+
+# GCC loads a range as one vector straight after storing its halves, which stalls, and clears a task
+# with an instruction that is slower than the C library.
+target_compile_options(cleave_runtime_objects PRIVATE -fno-tree-slp-vectorize -fno-builtin-memset)
 
 # A tiny task passes through a dozen files; as one unit they inline into each other, with no need
 # for link-time optimisation in the app.

@@ -4,7 +4,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { RANGES_IN_A_RUN = 100, IDLE_MICROSECONDS = 500000 };
+enum { RANGES_IN_A_RUN = 100, SETTLE_MICROSECONDS = 10000, IDLE_MICROSECONDS = 500000 };
 
 uint32_t work_churn(uint32_t seed, uint32_t rounds) {
     uint32_t x = seed + 1;
@@ -79,6 +79,7 @@ void work_time_chain(uint32_t (*run_chain)(uint32_t count)) {
 
 void work_time_idle(work_fn *run_tasks) {
     save_results(run_tasks);
+    usleep(SETTLE_MICROSECONDS); // until a thread sleeps, the clock lacks some of its work
     const double start = job_now();
     const clock_t used = clock();
     usleep(IDLE_MICROSECONDS);

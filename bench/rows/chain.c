@@ -16,8 +16,8 @@ static uint32_t run_chain(const cleave_kernel *kernel, uint32_t count) {
     must(cleave_buffer_wrap(runtime, &value, sizeof value, &buffer));
     const cleave_task_desc task = {
         .kernel = kernel, .count = 1, .args = {cleave_inout(buffer), cleave_value(index)}};
-    for (; index < count; index++) {
-        must(cleave_submit(runtime, &task, NULL));
+    for (const bool handles = ours_wants_handles(); index < count; index++) {
+        ours_submit(&task, handles);
     }
     must(cleave_wait_all(runtime));
     must(cleave_buffer_destroy(buffer));
@@ -57,7 +57,8 @@ const struct row task_chain = {
     .prepare = prepare,
     .job = chain_job,
     .peers = {{"libgomp", OPENMP("chain"), .settings = OPENMP_THREADS},
-              {"StarPU", "bench-starpu chain", .settings = STARPU_WORKERS}},
+              {"StarPU", "bench-starpu chain", .settings = STARPU_WORKERS},
+              WITH_HANDLES},
     .unit = MICROSECONDS,
     .goal = 3,
 };

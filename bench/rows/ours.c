@@ -1,6 +1,7 @@
 #include "rows/ours.h"
 
 #include "job/job.h"
+#include <stdlib.h>
 #include <string.h>
 
 cleave_runtime *runtime;
@@ -66,4 +67,14 @@ void ours_wipe(cleave_buffer *buffer) {
 void ours_touch(cleave_buffer *buffer, cleave_mode mode) {
     acquire(buffer, mode);
     release(buffer);
+}
+
+bool ours_wants_handles(void) {
+    return getenv("HANDLES") != NULL;
+}
+
+void ours_submit(const cleave_task_desc *desc, bool with_handle) {
+    cleave_task *handle = NULL;
+    must(cleave_submit(runtime, desc, with_handle ? &handle : NULL));
+    cleave_task_release(handle);
 }

@@ -14,6 +14,12 @@ void ours_end(void);
 // Ends the job unless all is well: as skipped if no device can do it, else as failed.
 void must(cleave_status status);
 
+// The runtime bundles tiny tasks only if they have no handles, so rows also show them with.
+#define WITH_HANDLES                                                                               \
+    { "Cleave, with handles", .settings = "HANDLES=1", .aside = true }
+bool ours_wants_handles(void);
+void ours_submit(const cleave_task_desc *desc, bool with_handle);
+
 // Fills a buffer from a file, or saves it to "output", at the `place` among others of its size.
 void ours_read(cleave_buffer *buffer, const char *path, size_t place);
 void ours_save(cleave_buffer *buffer, size_t place);

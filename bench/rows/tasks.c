@@ -22,8 +22,8 @@ static const cleave_kernel kernel = {.name = "share", .host = do_share};
 static void run_tasks(const struct work *work) {
     struct share share = {work, 0};
     const cleave_task_desc task = {.kernel = &kernel, .count = 1, .args = {cleave_value(share)}};
-    for (; share.first < work->count; share.first++) {
-        must(cleave_submit(runtime, &task, NULL));
+    for (const bool handles = ours_wants_handles(); share.first < work->count; share.first++) {
+        ours_submit(&task, handles);
     }
     must(cleave_wait_all(runtime));
 }
@@ -122,6 +122,7 @@ const struct row task_empty = {
     .prepare = prepare,
     .job = tasks_job,
     .peers = {{"StarPU", "bench-starpu tasks", .settings = STARPU_WORKERS},
+              WITH_HANDLES,
               {"oneTBB", "bench-tbb tasks", .aside = true},
               {"libgomp", OPENMP("tasks"), OPENMP_THREADS, .aside = true}},
     .unit = MICROSECONDS,
@@ -146,6 +147,7 @@ const struct row task_spread = {
     .prepare = prepare_short_tasks,
     .job = tasks_job,
     .peers = {{"StarPU", "bench-starpu tasks", .settings = STARPU_WORKERS},
+              WITH_HANDLES,
               {"oneTBB", .command = "bench-tbb tasks"},
               {"libgomp", OPENMP("tasks"), .settings = OPENMP_THREADS}},
     .scoring = EFFICIENCY,

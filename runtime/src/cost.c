@@ -55,7 +55,7 @@ void clv_cost_learn_transfer(clv_device *device, bool download, size_t bytes, do
 
 // A late wake-up says little about the device, so the estimate falls at once and rises slowly.
 void clv_cost_learn_latency(clv_device *device, double seconds) {
-    device->latency = fmax(fmin(seconds, device->latency * 1.25), 5e-6);
+    device->latency = clv_fmax(clv_fmin(seconds, device->latency * 1.25), 5e-6);
 }
 
 void clv_cost_assume(clv_device *device) {
@@ -144,8 +144,9 @@ cleave_estimate clv_cost_estimate(const cleave_task *task, unsigned device, clea
     if (compute > 0) {
         // A device's transfers overlap its compute only from one piece to the next.
         const bool overlaps = device && !task->uncut;
-        estimate.per_index =
-            overlaps ? fmax(compute, transfer) + fmin(compute, transfer) / 8 : compute + transfer;
+        estimate.per_index = overlaps
+                                 ? clv_fmax(compute, transfer) + clv_fmin(compute, transfer) / 8
+                                 : compute + transfer;
     }
     return estimate;
 }
@@ -180,7 +181,7 @@ double cleave_offer_cost_ratio(const cleave_offer *offer, unsigned device) {
     }
     double other = INFINITY;
     CLV_EACH_DEVICE (rival, is_gpu ? task->runnable & ~gpus : gpus) {
-        other = fmin(other, cleave_offer_cost(offer, rival));
+        other = clv_fmin(other, cleave_offer_cost(offer, rival));
     }
     const double own = other < INFINITY ? cleave_offer_cost(offer, device) : 0;
     return own < 0 || other < 0 ? 1 : own / other;

@@ -7,15 +7,23 @@ static bool same_text(const char *a, const char *b) {
     return a == b || (a && b && strcmp(a, b) == 0);
 }
 
+// Names are short, and for a tiny task the call to strcmp would show.
+static bool same_name(const char *known, const char *name) {
+    for (; name && *known && *known == *name; known++) {
+        name++;
+    }
+    return name && *known == *name;
+}
+
 bool clv_kernels_share_program(const cleave_kernel *a, const cleave_kernel *b) {
     return !a->portable == !b->portable && a->exact == b->exact &&
            same_text(a->options, b->options) && same_text(a->opencl, b->opencl);
 }
 
-static bool same_kernel(const cleave_kernel *a, const cleave_kernel *b) {
+bool clv_same_kernel(const cleave_kernel *a, const cleave_kernel *b) {
     return a->host == b->host && a->configure == b->configure && a->portable == b->portable &&
            a->version == b->version && a->cuttable == b->cuttable && a->fp64 == b->fp64 &&
-           same_text(a->name, b->name) && clv_kernels_share_program(a, b);
+           same_name(a->name, b->name) && clv_kernels_share_program(a, b);
 }
 
 static size_t bucket_of(const cleave_kernel *def) {
@@ -64,7 +72,7 @@ static clv_kernel *copy_kernel(const cleave_kernel *def) {
 clv_kernel *clv_kernels_intern(clv_kernels *kernels, const cleave_kernel *def, cleave_isa isa) {
     clv_kernel **bucket = &kernels->buckets[bucket_of(def)];
     for (clv_kernel *known = *bucket; known; known = known->next_in_bucket) {
-        if (same_kernel(&known->def, def)) {
+        if (clv_same_kernel(&known->def, def)) {
             return known;
         }
     }

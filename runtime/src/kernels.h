@@ -48,6 +48,9 @@ typedef struct clv_kernels {
 // when memory runs out.
 clv_kernel *clv_kernels_intern(clv_kernels *kernels, const cleave_kernel *def, cleave_isa isa);
 
+// `a` is a copy, and `b` need not have been checked.
+bool clv_same_kernel(const cleave_kernel *a, const cleave_kernel *b);
+
 // Whether the two need the same OpenCL program.
 bool clv_kernels_share_program(const cleave_kernel *a, const cleave_kernel *b);
 

@@ -12,7 +12,8 @@
 #include <string.h>
 
 static bool is_lendable(const cleave_task *task) {
-    return task->stage == CLV_READY && !task->status && !task->uncut && !clv_is_hold(task);
+    return task->stage == CLV_READY && !task->status && !task->uncut && !task->is_bundle &&
+           !clv_is_hold(task);
 }
 
 static size_t lent_count(const cleave_task *task) {

@@ -17,7 +17,7 @@
 #include <cleave/scheduler.h>
 #include <stdalign.h>
 
-enum { CLV_TASK_SIZE_CLASSES = 32, CLV_DEFERRED_BELLS = 8 };
+enum { CLV_TASK_SIZE_CLASSES = 64, CLV_DEFERRED_BELLS = 8 };
 
 struct cleave_runtime {
     // Fixed at creation.
@@ -33,10 +33,11 @@ struct cleave_runtime {
     bool unblocking; // someone is working through `unblocked`
     unsigned bell_count;
     uint64_t last_id;
-    size_t unreported;      // tasks whose end nobody has been told of yet
-    size_t offered_to_host; // tasks in the scheduler's queues that the host can run
-    clv_link tasks;         // all of them, oldest first
-    clv_link chores;        // tasks that need a fold, a fetch or their `finish`
+    cleave_task *bundleable; // the newest task, if the next could share a bundle with it
+    size_t unreported;       // tasks whose end nobody has been told of yet
+    size_t offered_to_host;  // tasks in the scheduler's queues that the host can run
+    clv_link tasks;          // all of them, oldest first
+    clv_link chores;         // tasks that need a fold, a fetch or their `finish`
     clv_link waiters;
     cleave_task *unblocked, *last_unblocked;
     cleave_buffer *garbage; // to be freed once the lock is dropped

@@ -1,5 +1,6 @@
 #include "submit.h"
 
+#include "bundle.h"
 #include "check.h"
 #include "errors.h"
 #include "order.h"
@@ -13,7 +14,7 @@ enum { SIZE_STEP = 64 };
 #ifdef __SANITIZE_ADDRESS__
 #define MOST_SPARE_BYTES 0
 #else
-#define MOST_SPARE_BYTES ((size_t)64 << 20)
+#define MOST_SPARE_BYTES ((size_t)32 << 20)
 #endif
 
 static size_t fixed_size(unsigned steps, unsigned args) {
@@ -34,17 +35,17 @@ cleave_task *clv_task_allocate(cleave_runtime *rt, unsigned steps, unsigned args
     } else if (!(task = malloc(size_class * SIZE_STEP))) {
         return NULL;
     }
-    *task = (cleave_task){
-        .runtime = rt,
-        .id = ++rt->last_id,
-        .size_class = is_kept ? (uint8_t)size_class : 0,
-        .step_count = (uint16_t)steps,
-        .arg_count = (uint16_t)args,
-        .successors = &task->first_successor,
-        .successor_capacity = 1,
-        .args = (clv_arg *)(task->steps + steps),
-    };
+    memset(task, 0, sizeof *task);
+    task->runtime = rt;
+    task->id = ++rt->last_id;
+    task->size_class = is_kept ? (uint8_t)size_class : 0;
+    task->step_count = (uint16_t)steps;
+    task->arg_count = (uint16_t)args;
+    task->successors = &task->first_successor;
+    task->successor_capacity = 1;
+    task->args = (clv_arg *)(task->steps + steps);
     clv_list_append(&rt->tasks, &task->link);
+    rt->bundleable = NULL;
     return task;
 }
 
@@ -131,6 +132,7 @@ static void copy_arg(cleave_task *task, const clv_step *step, clv_arg *arg, cons
     arg->fed = false;
     if (given->kind == CLEAVE_ARG_VALUE) {
         arg->data = keep_bytes(tail, given->as.bytes.data, given->as.bytes.size);
+        *tail += task->is_bundle ? (CLV_BUNDLE_SIZE - 1) * clv_pad_value(given->as.bytes.size) : 0;
     } else if (given->kind == CLEAVE_ARG_REDUCTION) {
         cleave_reducer *reducer = keep_bytes(tail, given->as.reducer, sizeof *reducer);
         reducer->identity = keep_bytes(tail, reducer->identity, reducer->size);
@@ -177,6 +179,7 @@ static void copy_plan(cleave_task *task, const cleave_task_desc *desc, const clv
     task->reproducible = desc->reproducible;
     task->finish = desc->finish;
     task->user = desc->user;
+    task->is_bundle = plan->is_bundle;
     task->uncut = plan->uncut;
     task->reduces = plan->reduces;
     task->borrowed = plan->borrowed;
@@ -200,7 +203,8 @@ static cleave_status accept_task(cleave_runtime *rt, const cleave_task_desc *des
     }
     cleave_task *task =
         clv_task_allocate(rt, desc->then_count + 1, plan->arg_count,
-                          plan->copied_bytes + clv_pad_value(rt->desc.scheduler->offer_state_size));
+                          plan->copied_bytes * (plan->is_bundle ? CLV_BUNDLE_SIZE : 1) +
+                              clv_pad_value(rt->desc.scheduler->offer_state_size));
     if (!task) {
         return CLEAVE_NO_MEMORY;
     }
@@ -216,6 +220,7 @@ static cleave_status accept_task(cleave_runtime *rt, const cleave_task_desc *des
     if (handle) {
         *handle = task;
     }
+    rt->bundleable = clv_is_bundleable(task) ? task : NULL;
     if (task->has_opencl_code) {
         clv_devices_anticipate(task);
     }
@@ -237,11 +242,22 @@ cleave_status cleave_submit(cleave_runtime *runtime, const cleave_task_desc *des
     if (task) {
         *task = NULL;
     }
+    bool repeats = false;
+    if (runtime && desc && !task && clv_may_bundle(desc)) {
+        clv_lock(runtime);
+        repeats = clv_bundle_matches(runtime, desc);
+        const bool joined = repeats && clv_bundle_join(runtime, desc);
+        clv_unlock(runtime);
+        if (joined) {
+            return CLEAVE_OK;
+        }
+    }
     clv_plan plan;
     cleave_status status = clv_check_task(runtime, desc, &plan);
     if (status) {
         return status;
     }
+    plan.is_bundle = repeats;
     clv_lock(runtime);
     status = accept_task(runtime, desc, &plan, task);
     clv_unlock(runtime);

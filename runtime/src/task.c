@@ -30,16 +30,25 @@ void clv_task_mark_reported(cleave_task *task) {
     clv_task_unreference(task);
 }
 
+void clv_note_orphan(cleave_runtime *rt, cleave_status status, char *message) {
+    if (rt->orphan_status) {
+        free(message);
+    } else {
+        rt->orphan_status = status;
+        rt->orphan_error = message;
+    }
+}
+
 static void report(cleave_task *task) {
     cleave_runtime *rt = task->runtime;
+    rt->bundleable = rt->bundleable == task ? NULL : rt->bundleable;
     task->reporting = true;
     if (task->finish) {
         clv_chores_add_finish(task);
         return;
     }
     if (task->status && !task->has_handle && !rt->orphan_status) {
-        rt->orphan_status = task->status;
-        rt->orphan_error = clv_format("%s", clv_task_message(task));
+        clv_note_orphan(rt, task->status, clv_format("%s", clv_task_message(task)));
     }
     clv_task_mark_reported(task);
 }

@@ -59,6 +59,7 @@ struct cleave_task {
     bool uncut : 1, reduces : 1, borrowed : 1, reproducible : 1, exact : 1, portable : 1;
     bool has_host_code : 1, has_opencl_code : 1;
     bool has_handle;
+    bool is_bundle;
     bool reporting;     // its status is final
     bool reported;      // and waiting for it is over
     bool visited;       // by a search of the graph
@@ -132,6 +133,9 @@ void clv_task_end(cleave_task *task);
 
 // Lets those who wait for the task go, and drops the report's reference.
 void clv_task_mark_reported(cleave_task *task);
+
+// Keeps the first failure that has nobody to report to, and takes ownership of `message`.
+void clv_note_orphan(cleave_runtime *rt, cleave_status status, char *message);
 
 // Why the task failed.
 const char *clv_task_message(const cleave_task *task);

@@ -43,6 +43,10 @@ struct cleave_scheduler {
 
     // Lets the runtime take a piece back from an OpenCL device when another would be done sooner.
     bool overtakes;
+
+    // Lets it push a run of tiny tasks as one offer, if they differ only in their values and have
+    // neither handles nor a `finish`. The offer has the id and `user` of one of them.
+    bool bundles;
 };
 
 // A built-in scheduler: "adaptive", "fcfs", "heft", "pams" or "weighted". Otherwise null.

@@ -20,6 +20,15 @@ static inline size_t clv_max(size_t a, size_t b) {
     return a > b ? a : b;
 }
 
+// Unlike fmin and fmax, which must mind NaN, these are single instructions.
+static inline double clv_fmin(double a, double b) {
+    return a < b ? a : b;
+}
+
+static inline double clv_fmax(double a, double b) {
+    return a > b ? a : b;
+}
+
 static inline size_t clv_divide_up(size_t a, size_t b) {
     return a == 0 || b == 1 ? a : (a - 1) / b + 1;
 }

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { HAND_SIZE = 64, FEWEST_CUTS = 4, MOST_CUTS = 16 };
+enum { HAND_SIZE = 80, FEWEST_CUTS = 4, MOST_CUTS = 16, TIMING_SAMPLE = 8 };
 
 // In predicted seconds on one worker.
 #define SHORTEST_PIECE 1.5e-6 // less is not worth handing to another thread
@@ -32,6 +32,7 @@ typedef struct clv_seat {
     bool taken;
     bool seen;        // a thief has passed this hand over once
     unsigned settled; // pieces that a thief has committed
+    unsigned untimed; // the holder's own
     uint64_t rested_at_ns;
     clv_bench bench;
     clv_piece hand[HAND_SIZE];
@@ -89,7 +90,7 @@ double clv_seats_backlog(cleave_runtime *rt, uint64_t now_ns, bool first) {
                                      ? atomic_load_explicit(&seat->due_ns, memory_order_relaxed)
                                      : seat->rested_at_ns;
         const double seconds = free_ns > now_ns ? clv_seconds(free_ns - now_ns) : 0;
-        least = fmin(least, seconds);
+        least = clv_fmin(least, seconds);
         total += seconds;
     }
     return first ? least : total / rt->pool.size;
@@ -124,8 +125,8 @@ static size_t worker_share(const cleave_task *task, size_t limit) {
     }
     const double even =
         (double)clv_min(limit, open + task->ledger.claimed) / task->runtime->pool.size;
-    const double seconds = fmin(fmax(even * pace, 2 * SHORTEST_PIECE), LONGEST_SHARE);
-    return (size_t)fmin(seconds / pace + 1, (double)clv_min(open, limit));
+    const double seconds = clv_fmin(clv_fmax(even * pace, 2 * SHORTEST_PIECE), LONGEST_SHARE);
+    return (size_t)clv_fmin(clv_fmax(seconds / pace + 0.5, 1), (double)clv_min(open, limit));
 }
 
 // Even a share that looks tiny is cut a few times, in case its cost has been misjudged.
@@ -133,9 +134,11 @@ static unsigned add_share(clv_seat *seat, unsigned count, cleave_task *task, cle
     const double pace = clv_cost_host_pace(task);
     size_t step = clv_length(indices);
     if (!task->uncut && step > task->block) {
-        const double wanted = fmin(pace * (double)step / SHORTEST_PIECE, MOST_CUTS);
-        const size_t cuts = clv_min(clv_max((size_t)wanted, FEWEST_CUTS), HAND_SIZE - count);
-        step = clv_divide_up(step, cuts * task->block) * task->block;
+        unsigned cuts = FEWEST_CUTS;
+        while (cuts < MOST_CUTS && 2 * cuts * SHORTEST_PIECE <= pace * (double)step) {
+            cuts *= 2;
+        }
+        step = clv_divide_up(((step - 1) >> __builtin_ctz(cuts)) + 1, task->block) * task->block;
     }
     const bool on_devices = task->runtime->loader.started && clv_task_is_on_devices(task);
     for (size_t begin = indices.begin; begin < indices.end; begin += step) {
@@ -165,7 +168,7 @@ static clv_deal deal_hand(cleave_runtime *rt, clv_seat *seat, const cleave_task 
             left = INFINITY;
             break;
         }
-        if (deal.count == HAND_SIZE) {
+        if (deal.count > HAND_SIZE - MOST_CUTS) {
             left = CLV_ANY_WORK;
             break;
         }
@@ -179,7 +182,7 @@ static clv_deal deal_hand(cleave_runtime *rt, clv_seat *seat, const cleave_task 
         }
     }
     if (deal.count > 0 || deal.turned_down) {
-        const double shareable = deal.count > 1 ? fmin(deal.seconds / 2, 1) + CLV_ANY_WORK : 0;
+        const double shareable = deal.count > 1 ? clv_fmin(deal.seconds / 2, 1) + CLV_ANY_WORK : 0;
         rt->pool.unattended = clv_list_empty(&rt->chores) ? left + shareable : INFINITY;
     }
     return deal;
@@ -268,7 +271,7 @@ typedef struct clv_play {
     unsigned succeeded;
     cleave_status failure; // of the piece after those
     char *why;
-    double seconds;
+    double seconds; // 0 if it was not timed
 } clv_play;
 
 // Rest is owed for CPU time alone, and is never saved up.
@@ -277,15 +280,20 @@ static uint64_t rest_after(const cleave_runtime *rt, uint64_t cpu_before_ns, uin
     return start_ns + (uint64_t)(spent_ns * (1 + rt->rest_per_second));
 }
 
-// Unlocked.
-static clv_play play_hand(cleave_runtime *rt, clv_seat *seat, double predicted,
+// Unlocked. Reading the clock twice can take longer than a hand, so the tiniest are only sampled.
+static clv_play play_hand(cleave_runtime *rt, clv_seat *seat, const clv_deal *deal,
                           uint64_t *rested_at_ns) {
-    const uint64_t cpu_before_ns = rt->rest_per_second > 0 ? clv_thread_cpu_ns() : 0;
-    const uint64_t start_ns = clv_now_ns();
-    atomic_store_explicit(&seat->due_ns, start_ns + (predicted < INFINITY ? clv_ns(predicted) : 0),
+    const double predicted = deal->seconds;
+    const bool rests = rt->rest_per_second > 0;
+    const bool timed =
+        rests || predicted > SHORTEST_PIECE / 2 || seat->untimed++ % TIMING_SAMPLE == 0;
+    const uint64_t cpu_before_ns = rests ? clv_thread_cpu_ns() : 0;
+    const uint64_t start_ns = timed ? clv_now_ns() : 0;
+    atomic_store_explicit(&seat->due_ns,
+                          timed && predicted < INFINITY ? start_ns + clv_ns(predicted) : 0,
                           memory_order_relaxed);
     clv_play play = {0};
-    while (!clv_is_paused(rt) && !play.failure) {
+    while (play.succeeded < deal->count && !clv_is_paused(rt) && !play.failure) {
         const unsigned cursor = atomic_fetch_add_explicit(&seat->cursor, 1, memory_order_acq_rel);
         if ((cursor & STARTED_MASK) >= cursor >> SIZE_SHIFT) {
             break;
@@ -297,14 +305,15 @@ static clv_play play_hand(cleave_runtime *rt, clv_seat *seat, double predicted,
                                           piece->on_devices, &play.why);
         play.succeeded += !play.failure;
     }
-    play.seconds = clv_seconds(clv_now_ns() - start_ns + 1);
-    *rested_at_ns = rt->rest_per_second > 0 ? rest_after(rt, cpu_before_ns, start_ns) : 0;
+    play.seconds = timed ? clv_seconds(clv_now_ns() - start_ns + 1) : 0;
+    *rested_at_ns = rests ? rest_after(rt, cpu_before_ns, start_ns) : 0;
     return play;
 }
 
 static void settle_hand(clv_seat *seat, clv_play play) {
     const unsigned size = atomic_load_explicit(&seat->cursor, memory_order_relaxed) >> SIZE_SHIFT;
-    const double weight = play.failure ? 0 : weight_of_pieces(seat, 0, play.succeeded);
+    const double weight =
+        play.failure || play.seconds == 0 ? 0 : weight_of_pieces(seat, 0, play.succeeded);
     commit_pieces(seat, play.succeeded, weight > 0 ? play.seconds / weight : 0);
     if (play.failure) {
         clv_task_fail(seat->hand[play.succeeded].task, play.failure, play.why);
@@ -320,6 +329,7 @@ clv_turn clv_host_take_turn(cleave_runtime *rt, unsigned preferred, const cleave
     clv_deal deal = deal_hand(rt, seat, awaited);
     if (deal.count == 0 && !deal.turned_down && rt->pool.busy > 0) {
         relieve_someone(rt, seat);
+        seat->untimed = 0; // what can be stolen may have been misjudged
         deal = deal_hand(rt, seat, awaited);
     }
     if (deal.count == 0 && !deal.turned_down && rt->devices.usable) {
@@ -338,12 +348,12 @@ clv_turn clv_host_take_turn(cleave_runtime *rt, unsigned preferred, const cleave
     clv_devices_rouse_opencl(rt); // what the host took changes what is worth it for them
     clv_unlock(rt);
     uint64_t rested_at_ns = 0;
-    const clv_play play = play_hand(rt, seat, deal.seconds, &rested_at_ns);
+    const clv_play play = play_hand(rt, seat, &deal, &rested_at_ns);
     clv_lock(rt);
     seat->taken = false;
     seat->rested_at_ns = rested_at_ns;
     rt->pool.busy--;
     settle_hand(seat, play);
-    const bool little = play.seconds < 2 * SHORTEST_PIECE && deal.count < HAND_SIZE;
+    const bool little = play.seconds < 2 * SHORTEST_PIECE && deal.count <= HAND_SIZE - MOST_CUTS;
     return little && rt->last_id != last_id ? CLV_WORKED_LITTLE : CLV_WORKED;
 }

@@ -97,7 +97,9 @@ static void go_to_sleep(cleave_runtime *rt, clv_worker *worker) {
     clv_pool *pool = &rt->pool;
     uint64_t until_ns = rt->offered_to_host ? clv_seats_rested_at(rt) : CLV_NEVER;
     if (!pool->napper) {
-        const bool active = worker->last_id_seen != rt->last_id || clv_seats_can_share(rt);
+        const bool watched = pool->spinning > 0 || pool->busy == pool->size;
+        const bool active =
+            !watched && (worker->last_id_seen != rt->last_id || clv_seats_can_share(rt));
         const uint64_t nap_ends_ns =
             clv_earlier(active ? clv_now_ns() + NAP_NS : CLV_NEVER, clv_overtake_stragglers(rt));
         pool->napper = nap_ends_ns < CLV_NEVER ? worker : NULL;

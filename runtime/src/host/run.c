@@ -1,5 +1,6 @@
 #include "host/run.h"
 
+#include "bundle.h"
 #include "coherence.h"
 #include "configure.h"
 #include "errors.h"
@@ -39,7 +40,7 @@ static bool place_scratch(clv_bench *bench, const clv_step *step, const cleave_l
     return true;
 }
 
-static cleave_status call_kernel(const clv_step *step, const cleave_piece *piece, char **why) {
+cleave_status clv_call_kernel(const clv_step *step, const cleave_piece *piece, char **why) {
     const cleave_status status = step->kernel->host(piece);
     if (status) {
         *why = clv_format("%s failed on indices %zu to %zu: %s", step->kernel->def.name,
@@ -68,10 +69,10 @@ __attribute__((noinline)) static cleave_status configure_and_call(clv_bench *ben
             piece->args[i] = settings.values[i];
         }
     }
-    return call_kernel(step, piece, why);
+    return clv_call_kernel(step, piece, why);
 }
 
-static cleave_status run_step(clv_bench *bench, const cleave_task *task, const clv_step *step,
+static cleave_status run_step(clv_bench *bench, cleave_task *task, const clv_step *step,
                               cleave_range indices, char **why) {
     cleave_piece piece; // not zeroed: it is large, and a kernel reads only its own arguments
     piece.begin = indices.begin;
@@ -92,9 +93,12 @@ static cleave_status run_step(clv_bench *bench, const cleave_task *task, const c
                                       (cleave_index)shape->indices_per_row, 0, shape->wraps};
         has_scratch |= clv_is_scratch(shape);
     }
+    if (task->is_bundle) {
+        return clv_bundle_run(task, indices, &piece, why);
+    }
     return has_scratch || step->kernel->def.configure
                ? configure_and_call(bench, task, step, &piece, why)
-               : call_kernel(step, &piece, why);
+               : clv_call_kernel(step, &piece, why);
 }
 
 cleave_status clv_host_run(clv_bench *bench, cleave_task *task, cleave_range indices,

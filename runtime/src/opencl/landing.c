@@ -100,7 +100,7 @@ static void report_piece(const clv_feeder *feeder, const clv_flight *flight) {
 static void retire(clv_feeder *feeder, const clv_flight *flight) {
     const unsigned number = feeder->device->number;
     feeder->oldest = (feeder->oldest + 1) % CLV_MOST_FLIGHTS;
-    feeder->queued = --feeder->count ? fmax(feeder->queued - flight->predicted, 0) : 0;
+    feeder->queued = --feeder->count ? clv_fmax(feeder->queued - flight->predicted, 0) : 0;
     feeder->full = feeder->count > 0 && clv_flight_at(feeder, feeder->count - 1)->overtaken;
     uint64_t due_ns = clv_later(feeder->landed_ns, feeder->rested_at_ns) + clv_ns(feeder->queued);
     if (feeder->count == 1) {

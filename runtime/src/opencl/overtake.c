@@ -26,7 +26,8 @@ static double seconds_elsewhere(const clv_flight *flight, unsigned holder) {
     CLV_EACH_DEVICE (device, task->runnable & ~(1U << holder)) {
         const cleave_estimate estimate = clv_cost_estimate(task, device, flight->indices);
         if (estimate.per_index > 0) {
-            soonest = fmin(soonest, estimate.busy + estimate.setup + indices * estimate.per_index);
+            soonest =
+                clv_fmin(soonest, estimate.busy + estimate.setup + indices * estimate.per_index);
         }
     }
     return soonest;

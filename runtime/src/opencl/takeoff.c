@@ -39,7 +39,7 @@ static size_t flight_limit(const clv_opencl *device, const cleave_task *task, si
     const double pace = clv_cost_device_pace(task, device->number);
     // A few cheap indices say little about many more, so pieces grow step by step.
     const double sampled = task->steps->kernel->on[device->number].pace.indices;
-    const double timely = pace > 0 ? fmin(LONGEST_FLIGHT / pace, GROWTH * sampled)
+    const double timely = pace > 0 ? clv_fmin(LONGEST_FLIGHT / pace, GROWTH * sampled)
                                    : (double)open / FIRST_PIECE_FRACTION;
     const size_t limit = timely < (double)clv_min(allowed, open) ? (size_t)timely : allowed;
     return clv_max(limit, device->info->units * (task->reduces ? task->block : task->grain));

@@ -42,7 +42,7 @@ static void level_ends(forecast *f, double open, double block) {
             head_start += f->start[device] / f->of[device].per_index;
             const double one_block_at = f->start[device] + block * f->of[device].per_index;
             laggard = one_block_at > latest ? device : laggard;
-            latest = fmax(latest, one_block_at);
+            latest = clv_fmax(latest, one_block_at);
         }
         f->end = (open + head_start) / rate;
         if (latest <= f->end || f->used == 1U << laggard) {
@@ -58,7 +58,7 @@ static void make_forecast(forecast *f, const cleave_offer *offer, const double *
     f->end = INFINITY;
     CLV_EACH_DEVICE (device, cleave_offer_devices(offer)) {
         f->of[device] = cleave_offer_estimate(offer, device);
-        f->start[device] = fmax(f->of[device].busy, free_at[device]) + f->of[device].setup;
+        f->start[device] = clv_fmax(f->of[device].busy, free_at[device]) + f->of[device].setup;
         f->used |= f->of[device].per_index > 0 ? 1U << device : 0;
     }
     const size_t open = cleave_offer_open(offer);
@@ -124,4 +124,5 @@ const cleave_scheduler clv_adaptive = {
     .push = adaptive_push,
     .pop = adaptive_pop,
     .overtakes = true,
+    .bundles = true,
 };

@@ -11,7 +11,7 @@
 static double cost_if_untimed(const double *costs, uint32_t devices) {
     double best = INFINITY;
     CLV_EACH_DEVICE (device, devices) {
-        best = costs[device] >= 0 ? fmin(best, costs[device]) : best;
+        best = costs[device] >= 0 ? clv_fmin(best, costs[device]) : best;
     }
     return best < INFINITY ? best : UNTIMED_SECONDS;
 }
