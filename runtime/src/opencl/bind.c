@@ -129,10 +129,12 @@ static cleave_status send_bytes(clv_flight *flight, clv_opencl *device, const cl
 
 clv_fault clv_flight_bind(clv_flight *flight, clv_opencl *device) {
     const cleave_task *task = flight->task;
-    clv_binding *bindings = flight->bindings = calloc(task->arg_count + 1U, sizeof *bindings);
+    // Not calloc, which in glibc takes a lock that the driver's threads are also after.
+    clv_binding *bindings = flight->bindings = malloc((task->arg_count + 1U) * sizeof *bindings);
     if (!bindings) {
         return fault_in_bytes(flight, device, CLEAVE_NO_MEMORY);
     }
+    memset(bindings, 0, task->arg_count * sizeof *bindings);
     for (unsigned i = 0; i < task->arg_count; i++) {
         const clv_arg *arg = &task->args[i];
         if (!arg->buffer) {

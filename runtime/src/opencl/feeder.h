@@ -6,7 +6,7 @@
 
 #include "opencl/flight.h"
 
-enum { CLV_MOST_FLIGHTS = 256 };
+enum { CLV_MOST_FLIGHTS = 1024 };
 
 typedef struct clv_feeder {
     clv_opencl *device;

@@ -21,6 +21,8 @@ typedef struct clv_flight {
     bool streamed;   // the buffers do not fit, so its slices get windows of their own
     bool sends_home; // results come back before it commits, so losing the device loses nothing
     bool alone;      // nothing was ahead of it in the queue
+    bool unhurried;  // the device has so much ahead of it that its queue needs no flush yet
+    bool sampled;    // its time is asked for
     bool arrived;    // its results are on their way back, so it can no longer be overtaken
     bool overtaken;  // its indices have gone back to the ledger, and its results are not wanted
     clv_binding *bindings;

@@ -151,7 +151,7 @@ static void land_oldest(clv_feeder *feeder) {
         // It may have run on what the failed piece before it left.
         fault = clv_fault_from(flight, device, "an earlier piece", CL_DEVICE_NOT_AVAILABLE);
     }
-    const double latency = time_flight(feeder, flight);
+    const double latency = flight->sampled ? time_flight(feeder, flight) : 0;
     clv_lock(rt);
     flight->arrived = true;
     const bool counts = !flight->overtaken;
@@ -161,7 +161,7 @@ static void land_oldest(clv_feeder *feeder) {
     }
     clv_flight_release(flight, device);
     clv_lock(rt);
-    if (!fault.blame) {
+    if (!fault.blame && flight->sampled) {
         learn_from(feeder, flight, latency);
     }
     retire(feeder, flight);

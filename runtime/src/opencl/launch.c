@@ -233,7 +233,7 @@ clv_fault clv_flight_launch(clv_flight *flight, clv_opencl *device) {
         at.groups = 1;
         fault = launch_step(&at);
     }
-    if (!fault.blame) {
+    if (!fault.blame && !flight->unhurried) {
         fault =
             clv_fault_from(flight, device, "the launch", CLV_CALL(device, Flush, device->compute));
     }
@@ -253,6 +253,9 @@ clv_fault clv_flight_await(clv_flight *flight, clv_opencl *device) {
     if (error) {
         clv_fault fault = clv_fault_from(flight, device, "running it", error);
         return (clv_fault){CLV_DEVICE_FAULT, CLEAVE_DEVICE_LOST, fault.why};
+    }
+    if (!flight->sampled) {
+        return (clv_fault){0};
     }
     // Some drivers report nonsense here. The caller then goes by the host's clock.
     cl_ulong start_ns = 0;

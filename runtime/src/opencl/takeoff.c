@@ -8,10 +8,11 @@
 #include <stdlib.h>
 
 enum { FIRST_PIECE_FRACTION = 64, GROWTH = 8 };
+enum { TINY_RUN = 16 }; // of so many tiny flights in a row, one is flushed and timed
 
 // In predicted seconds of kernel time.
 #define LONGEST_FLIGHT 10e-3 // so that a GPU can still draw the screen
-#define DEEP_QUEUE 1e-3      // beyond two pieces, no more than this is queued
+#define DEEP_QUEUE 2e-3      // beyond two pieces, no more than this is queued
 
 static bool has_room(clv_feeder *feeder) {
     cleave_runtime *rt = feeder->runtime;
@@ -93,7 +94,9 @@ static void plan_flight(clv_feeder *feeder, clv_flight *flight, cleave_task *tas
         .indices = clv_claim_popped(task, device->number, wanted, others != 0),
         .streamed = fitting > 0,
         .alone = feeder->count == 0,
+        .unhurried = feeder->count >= 2 && (feeder->oldest + feeder->count) % TINY_RUN != 0,
     };
+    flight->sampled = !flight->unhurried || feeder->runtime->desc.observe;
     flight->sends_home = others && !is_whole_task(flight);
     flight->predicted =
         clv_cost_device_pace(task, device->number) * (double)clv_length(flight->indices);
@@ -111,7 +114,7 @@ bool clv_take_off(clv_feeder *feeder) {
     plan_flight(feeder, flight, task, allowed);
     clv_device *listed = &rt->devices.at[device->number];
     listed->due_ns = flight->due_ns =
-        clv_later(listed->due_ns, clv_now_ns()) + clv_ns(flight->predicted);
+        clv_later(listed->due_ns, flight->unhurried ? 0 : clv_now_ns()) + clv_ns(flight->predicted);
     clv_devices_rouse_all(rt); // what this one took changes what is worth it for the others
     feeder->launching = true;
     clv_unlock(rt);
