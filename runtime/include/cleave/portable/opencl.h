@@ -33,7 +33,6 @@ typedef ulong uint64_t;
 #define CLEAVE_GLOBAL __global
 #define CLEAVE_CONSTANT __constant
 #define CLEAVE_UNROLL _Pragma("unroll")
-#define cleave_prefetch(pointer, ahead) ((void)0)
 #define CLEAVE_MAX_TEAM 256
 
 #define CLEAVE_JOIN(a, b) CLEAVE_JOIN_NOW(a, b)
@@ -61,8 +60,13 @@ typedef ulong uint64_t;
 #define cleave_sync() ((void)0)
 #define cleave_tally(counter) ((void)++*(counter))
 #define CLEAVE_VECTOR(type, lanes) CLEAVE_JOIN(type, lanes)
+#if defined(__clang__) && defined(__x86_64__) // PoCL's vstore moves narrow elements one by one
+#define CLEAVE_GET(lanes, v, from) __builtin_memcpy(&(v), from, sizeof(v))
+#define CLEAVE_PUT(lanes, v, to) __builtin_memcpy(to, &(v), sizeof(v))
+#else
 #define CLEAVE_GET(lanes, v, from) ((v) = CLEAVE_JOIN(vload, lanes)(0, from))
 #define CLEAVE_PUT(lanes, v, to) CLEAVE_JOIN(vstore, lanes)(v, 0, to)
+#endif
 #define CLEAVE_ANY(mask) any(mask)
 #define CLEAVE_MAD(a, b, c) cleave_mad(a, b, c)
 #endif
@@ -85,13 +89,27 @@ CLEAVE_INLINE vf32 cleave_mad(vf32 a, vf32 b, vf32 c) {
     return a * b + c;
 }
 
+// A driver that is Clang compiling for an x86 CPU has instructions that OpenCL C has no words for.
+#if defined(__clang__) && defined(__x86_64__) && CLEAVE_LANES > 1
+#define cleave_prefetch(pointer, ahead)                                                            \
+    __builtin_prefetch((const void *)((size_t)(pointer) + (ahead)))
+#if defined(__AVX512F__) && CLEAVE_LANES == 16
+#define CLEAVE_PICK(table, index)                                                                  \
+    __builtin_ia32_vpermi2varps512(vload16(0, table), index, vload16(1, table))
+#endif
+#else
+#define cleave_prefetch(pointer, ahead) ((void)0)
+#endif
+
 #if CLEAVE_LANES >= 8
 #define CLEAVE_PUT_RGB cleave_put_rgb
 CLEAVE_INLINE void cleave_put_rgb8(uint8 v, __global uchar *to) {
     const uchar16 low = as_uchar16(v.lo);
     const uchar16 high = as_uchar16(v.hi);
-    vstore16((uchar16)(low.s0124, low.s5689, low.sacde, high.s0124), 0, to);
-    vstore8(high.s5689acde, 2, to);
+    const uchar16 first = (uchar16)(low.s0124, low.s5689, low.sacde, high.s0124);
+    const uchar8 rest = high.s5689acde;
+    CLEAVE_PUT(16, first, to);
+    CLEAVE_PUT(8, rest, to + 16);
 }
 
 CLEAVE_INLINE void cleave_put_rgb(vu32 v, __global uchar *to) {
