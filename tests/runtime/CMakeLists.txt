@@ -18,13 +18,13 @@ cleave_add_test(runtime_conformance
   LINKS runtime_fixtures)
 
 cleave_add_test(runtime_tasks
-  SOURCES tasks/buffers.c tasks/control.c tasks/deadlock.c tasks/failure.c tasks/finish.c
+  SOURCES tasks/buffers.c tasks/bundles.c tasks/control.c tasks/deadlock.c tasks/failure.c tasks/finish.c
           tasks/guest.c tasks/ledger.c tasks/rejections.c tasks/policies.c
           tasks/schedulers.c tasks/threads.c
   LINKS runtime_fixtures)
 
 cleave_add_test(runtime_opencl
-  SOURCES opencl/cache.c opencl/devices.c opencl/faults.c
+  SOURCES opencl/cache.c opencl/devices.c opencl/faults.c opencl/sharing.c
   LINKS runtime_fixtures)
 
 cleave_add_test(runtime_allocation SOURCES allocation.c LINKS runtime_fixtures)

@@ -195,11 +195,17 @@ cl_int clSetKernelArg(cl_kernel kernel, cl_uint position, size_t size, const voi
     return CALL(SetKernelArg, kernel, position, size, value);
 }
 
+static _Atomic(cl_event) held_kernel;
+
 cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
                               const size_t *offset, const size_t *global, const size_t *local,
                               cl_uint waits, const cl_event *after, cl_event *event) {
-    return count_event(event, CALL(EnqueueNDRangeKernel, queue, kernel, dimensions, offset, global,
-                                   local, waits, after, event));
+    const cl_int code = CALL(EnqueueNDRangeKernel, queue, kernel, dimensions, offset, global, local,
+                             waits, after, event);
+    if (spy.hold_kernels && code == CL_SUCCESS) {
+        held_kernel = *event;
+    }
+    return count_event(event, code);
 }
 
 cl_int clFlush(cl_command_queue queue) {
@@ -209,6 +215,9 @@ cl_int clFlush(cl_command_queue queue) {
 // A driver reports a failed command only once that has stopped.
 cl_int clWaitForEvents(cl_uint count, const cl_event *events) {
     const cl_int code = watch(__func__, real.WaitForEvents(count, events));
+    while (spy.hold_kernels && events[0] == held_kernel) {
+        usleep(1000);
+    }
     return must_fail(__func__) ? CL_OUT_OF_RESOURCES : code;
 }
 // NOLINTEND(bugprone-macro-parentheses,readability-inconsistent-declaration-parameter-name)

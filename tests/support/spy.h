@@ -19,6 +19,7 @@ typedef struct opencl_spy {
     atomic_long memory_limit;               // refuse buffers that take `live_bytes` past this
     atomic_bool hide_fp64;
     atomic_bool hold_builds;  // make the compiler wait until this is cleared
+    atomic_bool hold_kernels; // make the latest kernel seem to run until this is cleared
     atomic_bool newer_driver; // report another version
 
     const char *build_lock; // a folder to lock against other processes while a program is built

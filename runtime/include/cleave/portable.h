@@ -13,7 +13,7 @@
 #ifndef CLEAVE_PORTABLE_H
 #define CLEAVE_PORTABLE_H
 
-#ifdef __OPENCL_VERSION__
+#if defined(__OPENCL_VERSION__) || defined(__OPENCL_C_VERSION__)
 #include <cleave/portable/opencl.h>
 #else
 #include <cleave/portable/host.h>

@@ -63,6 +63,14 @@ static void expect_memory(plane *out, const uint32_t *in, size_t i) {
     memcpy((uint8_t *)out[STORE_U8] + i, in + i, 1);
     memcpy((uint8_t *)out[STORE_U16] + 2 * i, in + i, 2);
     memcpy((uint8_t *)out[STORE_RGB] + 3 * i, in + i, 3);
+    out[BYTE][i] = bytes[4 * i] + 2 * bytes[4 * i + 3];
+    out[PICK][i] = (in[i] % 32) * (in[i] % 32);
+    out[TRUE_LANES][i] = 0;
+    for (size_t k = 4 * i; k < 4 * i + 4; k++) {
+        ((uint8_t *)out[MAP_BYTES])[k] = bytes[bytes[k]];
+    }
+    const uint32_t pair[] = {in[i], in[LANES_PITCH + i]};
+    memcpy((char *)out + STORE_PAIRS * sizeof(plane) + i * sizeof pair, pair, sizeof pair);
 }
 
 TestOn(LANE_SETUPS, lanes, operations_match_scalar_c) {

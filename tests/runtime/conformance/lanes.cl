@@ -52,6 +52,26 @@ CLEAVE_INLINE void memory(CLEAVE_GLOBAL int *out, CLEAVE_GLOBAL const int *in, v
     vu32_store_rgb(AS(uint8_t, out + STORE_RGB * LANES_PITCH) + 3 * i, vu32_as(a), n);
 }
 
+CLEAVE_INLINE void shuffles(CLEAVE_GLOBAL int *out, CLEAVE_GLOBAL const int *in, vi32 a, vi32 b,
+                            cleave_index i, cleave_index n) {
+    float squares[32];
+    for (int k = 0; k < 32; k++) {
+        squares[k] = (float)(k * k);
+    }
+    PUT(BYTE, vi32_byte(a, 0) + 2 * vi32_byte(a, 3));
+    PUT(PICK, vi32_from_f32(vf32_pick(squares, a)));
+    PUT(MAP_BYTES, vu32_map_bytes(vu32_as(a), AS(const uint8_t, in)));
+    vu32_store_pairs(AS(uint32_t, out + STORE_PAIRS * LANES_PITCH) + 2 * i, vu32_as(a), vu32_as(b),
+                     n);
+
+    int miscounts = 0;
+    for (int k = 0; k <= CLEAVE_LANES; k++) {
+        miscounts += vi32_count(vi32_count_from(0) < k) != k;
+        miscounts += vmask64_count(vf64_count_from(0) < (double)(k >> 1)) != k >> 1;
+    }
+    PUT(TRUE_LANES, vi32_splat(miscounts));
+}
+
 CLEAVE_INLINE void doubles(CLEAVE_GLOBAL int *out, vf64 x, vf64 y, cleave_index i, cleave_index n) {
     vf64_store_i32(PLANE(F64_MIN), vf64_min(x, y), n);
     vf64_store_i32(PLANE(F64_MAX), vf64_max(x, y), n);
@@ -72,6 +92,7 @@ CLEAVE_KERNEL void apply(cleave_span span, CLEAVE_IN(int, in), CLEAVE_INOUT(int,
         integers(out, a, b, i, n);
         floats(out, a, b, i, n);
         memory(out, in, a, i, n);
+        shuffles(out, in, a, b, i, n);
     }
     CLEAVE_EACH_RUN (i, n, span.begin, span.end, CLEAVE_LANES_F64) {
         doubles(out, vf64_load_i32(in + i, n), vf64_load_i32(in + LANES_PITCH + i, n), i, n);

@@ -3,7 +3,7 @@
 #ifndef CLEAVE_PORTABLE_RANDOM_H
 #define CLEAVE_PORTABLE_RANDOM_H
 
-#ifdef __OPENCL_VERSION__
+#if defined(__OPENCL_VERSION__) || defined(__OPENCL_C_VERSION__)
 #define CLEAVE_ROTATE(v, by) rotate(v, ((v)&0U) + (uint)(by))
 #else
 #include <stdint.h>

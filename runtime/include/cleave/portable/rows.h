@@ -2,7 +2,7 @@
 #ifndef CLEAVE_PORTABLE_ROWS_H
 #define CLEAVE_PORTABLE_ROWS_H
 
-#ifdef __OPENCL_VERSION__
+#if defined(__OPENCL_VERSION__) || defined(__OPENCL_C_VERSION__)
 typedef int cleave_index;
 #else
 #include <stddef.h>
