@@ -25,7 +25,7 @@ target_include_directories(cleave_runtime_objects SYSTEM PRIVATE ${CLEAVE_OPENCL
 target_compile_options(cleave_runtime_objects PRIVATE -fno-tree-slp-vectorize -fno-builtin-memset)
 
 # A tiny task passes through a dozen files; as one unit they inline into each other, with no need
-# for link-time optimisation in the app.
-if(CMAKE_BUILD_TYPE STREQUAL "Release")
+# for link-time optimisation in the app. Builds with tests keep them apart, for the linter.
+if(NOT CLEAVE_TESTS AND NOT CMAKE_BUILD_TYPE STREQUAL "Debug")
   set_target_properties(cleave_runtime_objects PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 endif()

@@ -319,9 +319,6 @@ static cleave_status check_part(place at, const clv_plan *plan) {
 }
 
 static cleave_status check_fields(cleave_runtime *rt, const cleave_task_desc *desc) {
-    if (!rt || !desc) {
-        return cleave_fail(rt, CLEAVE_INVALID, "desc: null");
-    }
     if (desc->then_count >= CLEAVE_MAX_STEPS || (desc->then_count && !desc->then)) {
         return cleave_fail(rt, CLEAVE_INVALID, "then_count: %u is more than %s", desc->then_count,
                            desc->then ? "a task can have" : "a null `then` holds");

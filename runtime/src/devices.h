@@ -7,10 +7,12 @@
 
 #define CLV_HOST_BIT 1U
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `device` is declared here
 #define CLV_EACH_DEVICE(device, mask)                                                              \
     for (uint32_t device##_rest = (mask), device = 0;                                              \
          device##_rest && ((device) = (uint32_t)__builtin_ctz(device##_rest), true);               \
          device##_rest &= device##_rest - 1)
+// NOLINTEND(bugprone-macro-parentheses)
 
 typedef struct clv_device {
     cleave_device_info info; // never changes once listed, so configure callbacks can read it

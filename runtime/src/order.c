@@ -43,7 +43,7 @@ static bool add_edge(cleave_task *earlier, cleave_task *later) {
     }
     if (earlier->successor_count == earlier->successor_capacity) {
         const bool inline_still = earlier->successors == &earlier->first_successor;
-        const uint32_t capacity = earlier->successor_capacity * 4;
+        const uint32_t capacity = earlier->successor_capacity * 2 + 2;
         cleave_task **grown =
             realloc(inline_still ? NULL : earlier->successors, capacity * sizeof(cleave_task *));
         if (!grown) {

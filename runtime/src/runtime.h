@@ -19,7 +19,8 @@
 
 enum { CLV_TASK_SIZE_CLASSES = 64, CLV_DEFERRED_BELLS = 8 };
 
-struct cleave_runtime {
+// The padding keeps what only changes under the lock apart from what is read without it.
+struct cleave_runtime { // NOLINT(clang-analyzer-optin.performance.Padding)
     // Fixed at creation.
     cleave_runtime_desc desc; // with defaults resolved, and strings of its own
     cleave_isa isa;

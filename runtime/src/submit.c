@@ -27,6 +27,7 @@ void *clv_task_tail(cleave_task *task) {
 
 cleave_task *clv_task_allocate(cleave_runtime *rt, unsigned steps, unsigned args, size_t bytes) {
     const size_t size_class = clv_divide_up(fixed_size(steps, args) + bytes, SIZE_STEP);
+    assert(size_class > 0);
     const bool is_kept = size_class < CLV_TASK_SIZE_CLASSES;
     cleave_task *task = is_kept ? rt->spare[size_class] : NULL;
     if (task) {
@@ -138,6 +139,7 @@ static void copy_arg(cleave_task *task, const clv_step *step, clv_arg *arg, cons
         reducer->identity = keep_bytes(tail, reducer->identity, reducer->size);
         arg->reducer = reducer;
         if (task->borrowed) {
+            assert(clv_length(task->part) > 0);
             arg->shape.length /= clv_divide_up(clv_length(task->part), task->block);
         }
     } else if (arg->buffer) {
@@ -242,8 +244,11 @@ cleave_status cleave_submit(cleave_runtime *runtime, const cleave_task_desc *des
     if (task) {
         *task = NULL;
     }
+    if (!runtime || !desc) {
+        return cleave_fail(runtime, CLEAVE_INVALID, "desc: null");
+    }
     bool repeats = false;
-    if (runtime && desc && !task && clv_may_bundle(desc)) {
+    if (!task && clv_may_bundle(desc)) {
         clv_lock(runtime);
         repeats = clv_bundle_matches(runtime, desc);
         const bool joined = repeats && clv_bundle_join(runtime, desc);
@@ -266,6 +271,9 @@ cleave_status cleave_submit(cleave_runtime *runtime, const cleave_task_desc *des
 
 // The lock is held from the submit into the wait, so no worker is woken for what this thread does.
 cleave_status cleave_run(cleave_runtime *runtime, const cleave_task_desc *desc) {
+    if (!runtime || !desc) {
+        return cleave_fail(runtime, CLEAVE_INVALID, "desc: null");
+    }
     clv_plan plan;
     cleave_status status = clv_check_task(runtime, desc, &plan);
     if (status) {

@@ -12,9 +12,11 @@ typedef struct clv_link {
 #define CLV_OWNER(link, type, member) ((type *)(void *)((char *)(link)-offsetof(type, member)))
 
 // The body may unlink the current element, but no other.
+// NOLINTBEGIN(bugprone-macro-parentheses): `link` is declared here
 #define CLV_EACH_LINK(link, list)                                                                  \
     for (clv_link *link = (list)->next, *link##_next = NULL;                                       \
          link##_next = (link)->next, (link) != (list); (link) = link##_next)
+// NOLINTEND(bugprone-macro-parentheses)
 
 static inline void clv_list_init(clv_link *list) {
     list->next = list->previous = list;

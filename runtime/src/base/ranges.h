@@ -3,6 +3,7 @@
 #ifndef CLV_RANGES_H
 #define CLV_RANGES_H
 
+#include <assert.h>
 #include <cleave/base.h>
 
 // Sorted ranges that neither touch nor overlap. Zero is the empty set, and one range needs no heap.
@@ -30,6 +31,7 @@ static inline double clv_fmax(double a, double b) {
 }
 
 static inline size_t clv_divide_up(size_t a, size_t b) {
+    assert(b > 0);
     return a == 0 || b == 1 ? a : (a - 1) / b + 1;
 }
 

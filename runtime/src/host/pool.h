@@ -9,7 +9,7 @@
 #include "base/system.h"
 #include <stdalign.h>
 
-typedef struct clv_pool {
+typedef struct clv_pool { // NOLINT(clang-analyzer-optin.performance.Padding): see `hint`
     double unattended; // predicted seconds of the work noted under this hold of the lock
     unsigned size;     // threads, and seats: how many may compute at once
     unsigned started;
