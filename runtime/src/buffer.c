@@ -197,6 +197,32 @@ cleave_status cleave_buffer_release(cleave_buffer *buffer, cleave_range bytes) {
                               bytes.begin, bytes.end);
 }
 
+// A driver may have pinned the pages that it shares, and would go on using those. Any task but the
+// caller's hold could be handing them to a driver at this moment.
+static bool may_be_pinned(const cleave_buffer *buffer) {
+    enum { APP_AND_HOLD = 2 };
+    bool pinned = buffer->references > APP_AND_HOLD;
+    for (const clv_replica *replica = buffer->replicas; replica; replica = replica->next) {
+        pinned |= replica->zero_copy;
+    }
+    return pinned;
+}
+
+cleave_status cleave_buffer_discard(cleave_buffer *buffer, cleave_range bytes) {
+    void *data = NULL;
+    const cleave_status status = cleave_buffer_acquire(buffer, bytes, CLEAVE_WRITE, &data);
+    if (status) {
+        return status;
+    }
+    bytes = resolve_all(buffer, bytes);
+    clv_lock(buffer->runtime);
+    if (!buffer->wrapped && !may_be_pinned(buffer)) {
+        clv_pages_discard(buffer->memory, buffer->size, bytes.begin, bytes.end);
+    }
+    clv_unlock(buffer->runtime);
+    return cleave_buffer_release(buffer, bytes);
+}
+
 // Waits for the buffer's tasks, leaves the app's memory up to date and forgets all other copies.
 // Once there is a hold, the only failure left is that a device has lost some of those bytes.
 static cleave_status return_memory(cleave_buffer *buffer, cleave_task **hold, char **why) {

@@ -38,6 +38,12 @@ CLEAVE_API CLEAVE_CHECKED cleave_status cleave_buffer_acquire(cleave_buffer *buf
 // Ends the acquire of the same `bytes`, from any thread.
 CLEAVE_API cleave_status cleave_buffer_release(cleave_buffer *buffer, cleave_range bytes);
 
+// Like an acquire for writing and its release, after which `bytes` are unspecified. Their whole
+// pages go back to the system if the buffer is a large created one that no other task is using and
+// no device shares.
+CLEAVE_API CLEAVE_CHECKED cleave_status cleave_buffer_discard(cleave_buffer *buffer,
+                                                              cleave_range bytes);
+
 // Reading bytes that a failed or cancelled task was to write gives CLEAVE_DEPENDENCY_FAILED until
 // they are written anew. This lifts that for the tasks that have ended, taking the bytes as they
 // are.

@@ -137,3 +137,12 @@ void clv_pages_free(void *memory, size_t size) {
         munmap(memory, size);
     }
 }
+
+void clv_pages_discard(void *memory, size_t size, size_t begin, size_t end) {
+    const size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    begin = (begin + page - 1) / page * page;
+    end = end / page * page;
+    if (size >= SMALLEST_MAPPING && begin < end) {
+        madvise((char *)memory + begin, end - begin, MADV_DONTNEED);
+    }
+}

@@ -101,6 +101,9 @@ int clv_thread_start(pthread_t *thread, const char *name, void *(*main)(void *),
 void *clv_pages_allocate(size_t size);
 void clv_pages_free(void *memory, size_t size);
 
+// Gives the system the whole pages between two offsets of such memory, which stays usable.
+void clv_pages_discard(void *memory, size_t size, size_t begin, size_t end);
+
 // Uninitialised memory aligned to CLV_BUFFER_ALIGNMENT, for free().
 void *clv_allocate_aligned(size_t size);
 

@@ -48,6 +48,25 @@ TestOn(ONE_OPENCL_DEVICE, transfers, a_write_by_the_app_outdates_just_those_byte
     words_done(&x);
 }
 
+TestOn(ONE_OPENCL_DEVICE, transfers, discarded_bytes_never_come_back) {
+    words x = words_make(rig, WRAPPED, COUNT);
+    visit(&x);
+    assert_ok(rig, cleave_buffer_discard(x.buffer, ((cleave_range){0, 100 * WORD})));
+    words_check_part(&x, 100, COUNT - 100);
+    words_discard(&x);
+    assert_moved(rig, COUNT, COUNT - 100);
+}
+
+#define POCL(X, ...) X(pocl, __VA_ARGS__)
+
+// Pages that had gone back to the system would read as zeros.
+TestOn(POCL, transfers, discarding_keeps_the_pages_that_a_device_shares) {
+    words x = words_make(rig, CREATED, 1 << 18);
+    visit(&x);
+    assert_ok(rig, cleave_buffer_discard(x.buffer, CLEAVE_ALL));
+    words_done(&x);
+}
+
 TestOn(ONE_OPENCL_DEVICE, transfers, only_the_rows_that_are_read_go_up_and_never_come_back) {
     const uint32_t halo = 2;
     words in = words_make(rig, WRAPPED, COUNT);

@@ -1,5 +1,7 @@
 #include "fixtures/probe.h"
 
+#include <sys/mman.h>
+
 static const cleave_range first_half = {0, 32}, second_half = {32, 64};
 
 static cleave_arg half(cleave_buffer *buffer, cleave_range bytes, cleave_mode mode) {
@@ -135,6 +137,43 @@ TestOn(HOST_WORKERS, buffers, rebind_and_destroy_wait_for_tasks_on_wrapped_memor
     assert_ok(rig, cleave_buffer_destroy(buffer));
     cr_assert_eq(frames[1], 42);
     assert_ok(rig, cleave_wait_all(rig->runtime));
+}
+
+static bool is_resident(unsigned char *page) {
+    unsigned char state = 0;
+    cr_assert_eq(mincore(page, 1, &state), 0);
+    return state & 1;
+}
+
+Test(buffers, discarding_gives_back_whole_pages_and_spares_the_rest) {
+    const size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    const cleave_range bytes = {page + 1, 4 * page - 1};
+    test_rig *rig = rig_open("host1", NULL);
+    cleave_buffer *buffer = make_buffer(rig, 1 << 20);
+    unsigned char *data = memset(acquire(rig, buffer, CLEAVE_ALL, CLEAVE_WRITE), 7, 1 << 20);
+    assert_ok(rig, cleave_buffer_release(buffer, CLEAVE_ALL));
+    assert_ok(rig, cleave_buffer_discard(buffer, bytes));
+    cr_assert(!is_resident(data + 2 * page));
+    data = acquire(rig, buffer, CLEAVE_ALL, CLEAVE_READ);
+    cr_assert(data[bytes.begin - 1] == 7 && data[bytes.end] == 7);
+    assert_ok(rig, cleave_buffer_release(buffer, CLEAVE_ALL));
+    assert_status(rig, cleave_buffer_discard(buffer, ((cleave_range){0, 2 << 20})),
+                  CLEAVE_OUT_OF_BOUNDS);
+    rig_close(rig);
+}
+
+TestOn(HOST_WORKERS, buffers, discarding_waits_for_readers_and_leaves_wrapped_memory_alone) {
+    static unsigned char memory[1 << 20];
+    cleave_buffer *buffer = NULL;
+    memset(memory, 7, sizeof memory);
+    assert_ok(rig, cleave_buffer_wrap(rig->runtime, memory, sizeof memory, &buffer));
+    probe reader = {0};
+    probe_start(rig, &reader, 1000, cleave_in(buffer));
+    assert_ok(rig, cleave_buffer_discard(buffer, CLEAVE_ALL));
+    cr_assert_eq(reader.indices, 1000);
+    probe_await(rig, &reader, CLEAVE_OK);
+    assert_ok(rig, cleave_buffer_destroy(buffer));
+    cr_assert(memory[0] == 7 && memcmp(memory, memory + 1, sizeof memory - 1) == 0);
 }
 
 Test(buffers, an_acquired_buffer_cannot_be_destroyed) {
