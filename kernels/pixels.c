@@ -4,7 +4,7 @@
 size_t cleave_pixel_size(cleave_pixel_format format) {
     static const size_t sizes[] = {
         [CLEAVE_RGBE] = 4,  [CLEAVE_RGB_FLOAT] = 12, [CLEAVE_RGB8] = 3,
-        [CLEAVE_RGB16] = 6, [CLEAVE_COUNTS] = 4,
+        [CLEAVE_RGB16] = 6, [CLEAVE_COUNTS] = 4,     [CLEAVE_RGBA8] = 4,
     };
     return (size_t)format < sizeof sizes / sizeof *sizes ? sizes[format] : 0;
 }

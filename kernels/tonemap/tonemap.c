@@ -47,10 +47,14 @@ static cleave_status check(cleave_runtime *runtime, const cleave_tonemap_desc *d
     if (input->format == CLEAVE_COUNTS) {
         return cleave_fail(runtime, CLEAVE_INVALID, "input: counts are not colours");
     }
-    if (output->format != CLEAVE_RGB8 || output->width != input->width ||
-        output->height != input->height) {
-        return cleave_fail(runtime, CLEAVE_INVALID, "output: must be CLEAVE_RGB8 and %zux%zu",
-                           input->width, input->height);
+    if (input->format == CLEAVE_RGBA8) {
+        return cleave_fail(runtime, CLEAVE_INVALID, "input: CLEAVE_RGBA8 is only an output");
+    }
+    if ((output->format != CLEAVE_RGB8 && output->format != CLEAVE_RGBA8) ||
+        output->width != input->width || output->height != input->height) {
+        return cleave_fail(runtime, CLEAVE_INVALID,
+                           "output: must be CLEAVE_RGB8 or CLEAVE_RGBA8, and %zux%zu", input->width,
+                           input->height);
     }
     for (size_t i = 0; i < 9; i++) {
         if (!isfinite(input->to_rgb[i])) {
@@ -99,6 +103,7 @@ cleave_status cleave_tonemap(cleave_runtime *runtime, const cleave_tonemap_desc 
     const tonemap_curve curve = curve_of(desc);
     const cleave_arg input =
         cleave_in_slice(desc->input->pixels, cleave_pixel_size(desc->input->format));
+    const uint32_t output_size = (uint32_t)cleave_pixel_size(desc->output->format);
     const cleave_task_desc measure = {
         .kernel = &clv_tonemap_measure,
         .count = desc->input->width * desc->input->height,
@@ -109,8 +114,8 @@ cleave_status cleave_tonemap(cleave_runtime *runtime, const cleave_tonemap_desc 
     const cleave_task_desc map = {
         .kernel = &clv_tonemap_map,
         .count = measure.count,
-        .args = {input, cleave_out_slice(desc->output->pixels, 3), cleave_in(stats),
-                 cleave_value(source), cleave_value(curve)},
+        .args = {input, cleave_out_slice(desc->output->pixels, output_size), cleave_in(stats),
+                 cleave_value(source), cleave_value(curve), cleave_value(output_size)},
         .grain = GRAIN,
         .priority = desc->priority,
         .finish = desc->finish,

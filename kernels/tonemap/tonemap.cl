@@ -290,11 +290,22 @@ CLEAVE_INLINE vu32 encode_rgb(const vf32 c[3], float inverse_gamma, const parabo
            encode(c[2], inverse_gamma, method == FINE) << 16;
 }
 
+CLEAVE_INLINE void store_pixels(CLEAVE_GLOBAL uint8_t *output, cleave_index i, cleave_index n,
+                                vu32 rgb, uint32_t output_size) {
+    CLEAVE_GLOBAL uint8_t *to = output + (size_t)i * output_size;
+    cleave_prefetch(to, AHEAD);
+    if (output_size == 4) {
+        vu32_store((CLEAVE_GLOBAL uint32_t *)to, rgb | 0xFF000000U, n);
+    } else {
+        vu32_store_rgb(to, rgb, n);
+    }
+}
+
 // As one loop this is a longer chain of operations than a CPU can look ahead through.
 #define BATCH (CLEAVE_LANES > 1 ? 16 : 1)
 
 CLEAVE_INLINE void map_span(cleave_span span, CLEAVE_GLOBAL const uint8_t *input,
-                            CLEAVE_GLOBAL uint8_t *output, exposure by,
+                            CLEAVE_GLOBAL uint8_t *output, uint32_t output_size, exposure by,
                             const tonemap_source *source, float inverse_gamma, int method) {
     parabolas curve;
     if (method == PARABOLAS) {
@@ -311,22 +322,22 @@ CLEAVE_INLINE void map_span(cleave_span span, CLEAVE_GLOBAL const uint8_t *input
             linear[k][2] = vf32_select(p.infinite, vf32_splat(1), p.b * gain);
         }
         for (int k = 0, i = 0; k < BATCH && i < left; k++, i += CLEAVE_LANES) {
-            CLEAVE_GLOBAL uint8_t *to = output + (size_t)(first + i) * 3;
-            cleave_prefetch(to, AHEAD);
-            vu32_store_rgb(to, encode_rgb(linear[k], inverse_gamma, &curve, method), left - i);
+            const vu32 rgb = encode_rgb(linear[k], inverse_gamma, &curve, method);
+            store_pixels(output, first + i, left - i, rgb, output_size);
         }
     }
 }
 
+// `output` may be `input`: each pixel is read before it is written, and by the same lane.
 CLEAVE_KERNEL void map(cleave_span span, CLEAVE_IN(uint8_t, input), CLEAVE_OUT(uint8_t, output),
-                       CLEAVE_IN(tonemap_stats, stats), tonemap_source source,
-                       tonemap_curve curve) {
+                       CLEAVE_IN(tonemap_stats, stats), tonemap_source source, tonemap_curve curve,
+                       uint32_t output_size) {
     const exposure by = expose(*stats, curve);
     if (!is_plain(&source) || curve.inverse_gamma > 1) {
-        map_span(span, input, output, by, &source, curve.inverse_gamma, FINE);
+        map_span(span, input, output, output_size, by, &source, curve.inverse_gamma, FINE);
     } else if (suits_parabolas(curve.inverse_gamma)) {
-        map_span(span, input, output, by, &source, curve.inverse_gamma, PARABOLAS);
+        map_span(span, input, output, output_size, by, &source, curve.inverse_gamma, PARABOLAS);
     } else {
-        map_span(span, input, output, by, &source, curve.inverse_gamma, ROUGH);
+        map_span(span, input, output, output_size, by, &source, curve.inverse_gamma, ROUGH);
     }
 }

@@ -61,6 +61,7 @@ static double *reference_levels(const picture *p) {
     }
     const double s = (p->key ? p->key : 0.18) / exp(log_sum / counted);
     const double white = p->white ? p->white : s * peak;
+    cr_assert(pixels_of(p) > 0);
     double *levels = calloc(pixels_of(p) * 3, sizeof *levels);
     cr_assert(levels);
     for (size_t i = 0; i < pixels_of(p); i++) {
@@ -75,29 +76,48 @@ static double *reference_levels(const picture *p) {
 }
 
 // Stricter than the promise of one level: a channel may round the other way only from near a tie.
-static void check_picture(test_rig *rig, picture p) {
-    const size_t size = pixels_of(&p) * cleave_pixel_size(p.image.format);
-    cleave_image output;
-    assert_ok(rig, cleave_buffer_wrap(rig->runtime, p.bytes, size, &p.image.pixels));
-    assert_ok(rig, cleave_image_create(rig->runtime, p.image.width, p.image.height, CLEAVE_RGB8,
-                                       &output));
-    const cleave_tonemap_desc desc = {&p.image, &output, p.key, p.white, .gamma = p.gamma};
+static void check_output(test_rig *rig, const picture *p, const cleave_image *output) {
+    double *want = reference_levels(p); // first, since the pixels may be mapped in place
+    const cleave_tonemap_desc desc = {&p->image, output, p->key, p->white, .gamma = p->gamma};
     assert_ok(rig, cleave_tonemap(rig->runtime, &desc, NULL));
     void *data = NULL;
-    assert_ok(rig, cleave_buffer_acquire(output.pixels, CLEAVE_ALL, CLEAVE_READ, &data));
-    double *want = reference_levels(&p);
-    for (size_t i = 0; i < 3 * pixels_of(&p); i++) {
+    assert_ok(rig, cleave_buffer_acquire(output->pixels, CLEAVE_ALL, CLEAVE_READ, &data));
+    const size_t channels = cleave_pixel_size(output->format);
+    for (size_t i = 0; i < channels * pixels_of(p); i++) {
         const uint8_t got = ((uint8_t *)data)[i];
-        if (!(fabs(got - want[i]) <= 0.8)) {
+        const double level = i % channels == 3 ? 255 : want[i / channels * 3 + i % channels];
+        if (!(fabs(got - level) <= 0.8)) {
             cr_assert_fail("format %d, %zu pixels, key %g, white %g, gamma %g: channel %zu is %u, "
                            "not %.2f",
-                           p.image.format, pixels_of(&p), p.key, p.white, p.gamma, i, got, want[i]);
+                           p->image.format, pixels_of(p), p->key, p->white, p->gamma, i, got,
+                           level);
         }
     }
     free(want);
-    assert_ok(rig, cleave_buffer_release(output.pixels, CLEAVE_ALL));
+    assert_ok(rig, cleave_buffer_release(output->pixels, CLEAVE_ALL));
+}
+
+static void check_picture_as(test_rig *rig, picture p, cleave_pixel_format format) {
+    const size_t size = pixels_of(&p) * cleave_pixel_size(p.image.format);
+    cleave_image output;
+    assert_ok(rig, cleave_buffer_wrap(rig->runtime, p.bytes, size, &p.image.pixels));
+    assert_ok(rig,
+              cleave_image_create(rig->runtime, p.image.width, p.image.height, format, &output));
+    check_output(rig, &p, &output);
     assert_ok(rig, cleave_buffer_destroy(output.pixels));
     assert_ok(rig, cleave_buffer_destroy(p.image.pixels));
+}
+
+static void check_picture(test_rig *rig, picture p) {
+    check_picture_as(rig, p, CLEAVE_RGB8);
+}
+
+// Takes over the picture's buffer.
+static void check_in_place(test_rig *rig, const picture *p) {
+    cleave_image output = p->image;
+    output.format = CLEAVE_RGBA8;
+    check_output(rig, p, &output);
+    assert_ok(rig, cleave_buffer_destroy(output.pixels));
 }
 
 // Random pixels, with exponents from `low` to `high` where the format has them; some are black.
@@ -156,6 +176,41 @@ TestOn(ALL_SETUPS, tonemap, any_scale_and_any_settings_match_the_definition) {
     }
 }
 
+TestOn(ALL_SETUPS, tonemap, every_format_maps_to_opaque_rgba) {
+    unsigned short seed[3] = {2, 7, 1};
+    assert_ok(rig, cleave_tonemap_prepare(rig->runtime));
+    for (cleave_pixel_format format = CLEAVE_RGBE; format <= CLEAVE_RGB16; format++) {
+        const picture p = random_picture(seed, format, rig->slow ? 37 : 40009, -6, 6);
+        check_picture_as(rig, p, CLEAVE_RGBA8);
+        free(p.bytes);
+    }
+}
+
+// Each gamma takes another way through the kernel. The last size is too large for a small device.
+TestOn(ALL_SETUPS, tonemap, rgbe_maps_in_place_in_created_and_wrapped_buffers) {
+    const struct {
+        size_t pixels;
+        double gamma;
+    } cases[] = {
+        {1, 2.2}, {263, 0.5}, {301, 5}, {rig->slow ? RIG_SMALL_MEMORY / 4 + 9 : 40009, 2.2}};
+    unsigned short seed[3] = {8, 2, 8};
+    assert_ok(rig, cleave_tonemap_prepare(rig->runtime));
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const size_t size = 4 * cases[i].pixels;
+        picture p = random_picture(seed, CLEAVE_RGBE, cases[i].pixels, -6, 6);
+        p.gamma = cases[i].gamma;
+        void *data = NULL;
+        assert_ok(rig, cleave_buffer_create(rig->runtime, size, &p.image.pixels));
+        assert_ok(rig, cleave_buffer_acquire(p.image.pixels, CLEAVE_ALL, CLEAVE_WRITE, &data));
+        memcpy(data, p.bytes, size);
+        assert_ok(rig, cleave_buffer_release(p.image.pixels, CLEAVE_ALL));
+        check_in_place(rig, &p);
+        assert_ok(rig, cleave_buffer_wrap(rig->runtime, p.bytes, size, &p.image.pixels));
+        check_in_place(rig, &p);
+        free(p.bytes);
+    }
+}
+
 TestOn(ONE_OPENCL_DEVICE, tonemap, a_matrix_applies_before_negatives_are_dropped) {
     static const float xyz[9] = {3.24F,   -1.537F, -0.499F, -0.969F, 1.876F,
                                  0.0416F, 0.0556F, -0.204F, 1.057F};
@@ -199,13 +254,14 @@ Test(tonemap, a_bad_description_is_refused_by_field) {
     cleave_image out;
     assert_ok(rig, cleave_image_create(rig->runtime, 3, 2, CLEAVE_RGBE, &in));
     assert_ok(rig, cleave_image_create(rig->runtime, 3, 2, CLEAVE_RGB8, &out));
+    const cleave_image rgba = {in.pixels, 3, 2, .format = CLEAVE_RGBA8};
     const struct {
         cleave_tonemap_desc desc;
         const char *field;
     } cases[] = {
         {{.output = &out}, "input"},          {{&in, .output = &in}, "output"},
         {{&in, &out, .key = -1}, "key"},      {{&in, &out, .white = INFINITY}, "white"},
-        {{&in, &out, .gamma = NAN}, "gamma"},
+        {{&in, &out, .gamma = NAN}, "gamma"}, {{&rgba, .output = &out}, "input"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         assert_fails(rig, cleave_tonemap(rig->runtime, &cases[i].desc, NULL), CLEAVE_INVALID,

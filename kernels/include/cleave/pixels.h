@@ -12,6 +12,7 @@ typedef enum cleave_pixel_format {
     CLEAVE_RGB8,      // three bytes; as an input, sRGB
     CLEAVE_RGB16,     // three uint16_t; as an input, sRGB
     CLEAVE_COUNTS,    // one uint32_t
+    CLEAVE_RGBA8,     // four bytes, the last of them 255; only an output
 } cleave_pixel_format;
 
 typedef struct cleave_image {
