@@ -52,7 +52,7 @@ static cleave_status submit(cleave_runtime *runtime, const void *desc, cleave_ta
     return cleave_tonemap(runtime, desc, task);
 }
 
-// The input is gone before the output is encoded, which lowers the peak of memory.
+// To lower the peak of memory, the input becomes the output or is gone before that is encoded.
 static cleave_status read_and_map(workload *work, const char *path, cleave_image *output) {
     cleave_runtime *runtime = work->runtime;
     cleave_image input = {0};
@@ -61,7 +61,12 @@ static cleave_status read_and_map(workload *work, const char *path, cleave_image
         workload_skip();
         return status;
     }
-    status = cleave_image_create(runtime, input.width, input.height, CLEAVE_RGB8, output);
+    bool in_place = input.format == CLEAVE_RGBE && !workload_repeats();
+    if (in_place) {
+        *output = (cleave_image){input.pixels, input.width, input.height, .format = CLEAVE_RGBA8};
+    } else {
+        status = cleave_image_create(runtime, input.width, input.height, CLEAVE_RGB8, output);
+    }
     if (status == CLEAVE_OK) {
         cleave_tonemap_desc desc = settings.curve;
         desc.input = &input;
@@ -71,7 +76,9 @@ static cleave_status read_and_map(workload *work, const char *path, cleave_image
     if (status != CLEAVE_OK) {
         cleave_fail(runtime, status, "%s: %s", path, cleave_last_error(runtime));
     }
-    cleave_buffer_destroy(input.pixels);
+    if (!in_place) {
+        cleave_buffer_destroy(input.pixels);
+    }
     return status;
 }
 

@@ -146,6 +146,10 @@ cleave_status workload_compute(workload *work, submit_fn *submit, const void *de
     return status;
 }
 
+bool workload_repeats(void) {
+    return repeat > 1;
+}
+
 void workload_skip(void) {
     progress_advance(repeat);
 }

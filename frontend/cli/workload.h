@@ -52,6 +52,9 @@ typedef cleave_status submit_fn(cleave_runtime *runtime, const void *desc, cleav
 // Submits and waits as often as --repeat says, on the clock.
 cleave_status workload_compute(workload *work, submit_fn *submit, const void *desc);
 
+// Whether that is more than once, so that a computation must leave its input as it was.
+bool workload_repeats(void);
+
 // In place of a planned computation that cannot be made.
 void workload_skip(void);
 

@@ -21,6 +21,7 @@ cleave_add_library(image OUTPUT cleave-image
     src/bands.c
     src/call.c
     src/exif.c
+    src/groups.c
     src/input.c
     src/jpeg_read.c
     src/jpeg_write.c

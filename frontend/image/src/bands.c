@@ -19,6 +19,21 @@ typedef struct order {
     clv_band_source source;
 } order;
 
+void clv_copy_rgb(const clv_band_source *source, size_t first, size_t count, uint8_t *restrict to) {
+    const uint8_t *from =
+        (const uint8_t *)source->pixels + first * cleave_pixel_size(source->format);
+    if (source->format == CLEAVE_RGB8) {
+        memcpy(to, from, 3 * count);
+        return;
+    }
+    // Whole words are quicker, and the next pixel overwrites each alpha.
+#pragma GCC unroll 8
+    for (; count > 1; count--, from += 4, to += 3) {
+        memcpy(to, from, 4);
+    }
+    memcpy(to, from, 3 * count);
+}
+
 static cleave_status encode_band(const cleave_piece *piece) {
     order job = *(const order *)piece->args[0];
     job.source.pixels = piece->args[1];
@@ -34,7 +49,8 @@ static cleave_status start_band(const pipeline *bands, struct slot *slot, size_t
         status = cleave_buffer_create(runtime, sizeof(clv_band) + encoder->capacity, &slot->band);
     }
     order job = {encoder->encode,
-                 {.width = bands->image->width,
+                 {.format = bands->image->format,
+                  .width = bands->image->width,
                   .height = bands->image->height,
                   .index = index,
                   .count = encoder->count}};

@@ -11,10 +11,14 @@
 // What an encoder is given.
 typedef struct clv_band_source {
     const void *pixels;
+    cleave_pixel_format format;
     size_t width, height;
     size_t index, count; // of this band, and of all
     void *scratch;
 } clv_band_source;
+
+// Copies `count` pixels of CLEAVE_RGB8 or CLEAVE_RGBA8, from pixel `first` on, as three bytes each.
+void clv_copy_rgb(const clv_band_source *source, size_t first, size_t count, uint8_t *restrict to);
 
 // What it makes.
 typedef struct clv_band {

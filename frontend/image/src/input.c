@@ -146,6 +146,14 @@ cleave_status clv_input_load(clv_call *call, clv_input *input) {
     return status ? status : load_file(call, input, (size_t)file.st_size);
 }
 
+cleave_status clv_input_discard(clv_call *call, const clv_input *input, cleave_range bytes) {
+    void *data;
+    cleave_buffer_release(input->buffer, CLEAVE_ALL);
+    cleave_status status = cleave_buffer_discard(input->buffer, bytes);
+    status = status ? status : cleave_buffer_acquire(input->buffer, CLEAVE_ALL, CLEAVE_READ, &data);
+    return clv_check(call, status);
+}
+
 void clv_input_close(clv_input *input) {
     if (input->buffer) {
         cleave_buffer_release(input->buffer, CLEAVE_ALL);

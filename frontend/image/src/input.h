@@ -19,6 +19,10 @@ typedef struct clv_input {
 // Reads enough to tell what the file is. clv_input_close() follows, whatever this returns.
 cleave_status clv_input_open(clv_call *call, clv_input *input);
 cleave_status clv_input_load(clv_call *call, clv_input *input);
+
+// Gives back the memory of loaded bytes that will not be read again.
+cleave_status clv_input_discard(clv_call *call, const clv_input *input, cleave_range bytes);
+
 void clv_input_close(clv_input *input);
 
 #endif

@@ -17,9 +17,10 @@ static cleave_status encode_picture(const clv_band_source *source, clv_band *ban
     }
     unsigned char *bytes = band->bytes;
     unsigned long size = capacity(source->width, source->height);
-    int failed = tjCompress2(compressor, source->pixels, (int)source->width, 0, (int)source->height,
-                             TJPF_RGB, &bytes, &size, TJSAMP_444, QUALITY,
-                             TJFLAG_NOREALLOC | TJFLAG_ACCURATEDCT);
+    int layout = source->format == CLEAVE_RGBA8 ? TJPF_RGBX : TJPF_RGB;
+    int failed =
+        tjCompress2(compressor, source->pixels, (int)source->width, 0, (int)source->height, layout,
+                    &bytes, &size, TJSAMP_444, QUALITY, TJFLAG_NOREALLOC | TJFLAG_ACCURATEDCT);
     tjDestroy(compressor);
     band->size = size;
     return failed ? CLEAVE_KERNEL_FAILED : CLEAVE_OK;

@@ -1,5 +1,6 @@
 // Portable float maps: "PF" (colour) or "Pf" (grey), width, height and a scale that is negative for
 // little-endian, then rows of floats from bottom to top.
+#include "groups.h"
 #include "readers.h"
 #include "text.h"
 
@@ -45,8 +46,8 @@ static cleave_status parse_header(clv_call *call, clv_bytes file, pfm_header *he
 }
 
 // Floats travel as integers, which keeps every NaN as it is.
-static void decode_row(const pfm_header *header, const uint8_t *restrict from,
-                       uint32_t *restrict to) {
+static void convert_row(const pfm_header *header, const uint8_t *restrict from,
+                        uint32_t *restrict to) {
     if (header->channels == 3) {
         memcpy(to, from, stored_row_size(header));
     } else {
@@ -60,18 +61,22 @@ static void decode_row(const pfm_header *header, const uint8_t *restrict from,
     }
 }
 
-static cleave_status decode_rows(const cleave_piece *piece) {
-    const pfm_header *header = piece->args[0];
-    const uint8_t *rows = (const uint8_t *)piece->args[1] + header->size;
-    for (size_t y = piece->begin; y < piece->end; y++) {
-        decode_row(header, rows + (header->height - 1 - y) * stored_row_size(header),
-                   cleave_piece_row(piece, 2, (ptrdiff_t)y));
-    }
-    return CLEAVE_OK;
+// Where the file has the last of the picture's first `rows` rows.
+static size_t offset_of(const pfm_header *header, size_t rows) {
+    return header->size + (header->height - rows) * stored_row_size(header);
+}
+
+static void decode_row(const void *layout, const uint8_t *file, size_t y, void *scratch,
+                       void *pixels) {
+    (void)scratch;
+    convert_row(layout, file + offset_of(layout, y + 1), pixels);
+}
+
+static cleave_range spent(const void *layout, size_t rows) {
+    return (cleave_range){offset_of(layout, rows), offset_of(layout, 0)};
 }
 
 cleave_status clv_read_pfm(clv_call *call, const clv_input *input, clv_stored *stored) {
-    static const cleave_kernel kernel = {.name = "image_decode_pfm", .host = decode_rows};
     pfm_header header = {0};
     cleave_status status = parse_header(call, input->bytes, &header);
     if (status) {
@@ -80,13 +85,6 @@ cleave_status clv_read_pfm(clv_call *call, const clv_input *input, clv_stored *s
     cleave_image *image = &stored->image;
     status =
         cleave_image_create(call->runtime, header.width, header.height, CLEAVE_RGB_FLOAT, image);
-    if (status) {
-        return clv_check(call, status);
-    }
-    size_t row_size = image->width * cleave_pixel_size(image->format);
-    cleave_task_desc task = {.kernel = &kernel,
-                             .count = image->height,
-                             .args = {cleave_value(header), cleave_in(input->buffer),
-                                      cleave_out_slice(image->pixels, row_size)}};
-    return clv_check(call, cleave_run(call->runtime, &task));
+    clv_decoder decoder = {"image_decode_pfm", decode_row, spent, .layout = &header};
+    return status ? clv_check(call, status) : clv_decode_groups(call, input, &decoder, image);
 }

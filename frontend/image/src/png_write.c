@@ -11,8 +11,9 @@ enum {
     FILTER_PAETH = 4,
     COLOUR_TYPE_RGB = 2,
     ADLER_MODULUS = 65521,
-    BAND_SIZE = 256 << 10,                // fits the L2 cache, with its workspace
-    DEFLATED_CAPACITY = BAND_SIZE + 1024, // noise is stored, at 5 bytes for each 64 KB
+    BAND_SIZE = 256 << 10,                        // fits the L2 cache, with its workspace
+    MAX_BAND_PIXELS = BAND_SIZE / PIXEL_SIZE + 3, // one cut at each end, and one to the left
+    DEFLATED_CAPACITY = BAND_SIZE + 1024,         // noise is stored, at 5 bytes for each 64 KB
 };
 
 // On photographs, level 0 is no faster and higher levels are no smaller. Their noise makes matches
@@ -23,6 +24,7 @@ typedef struct workspace {
     struct isal_zstream stream;
     uint8_t level_buffer[ISAL_DEF_LVL1_DEFAULT];
     uint8_t filtered[BAND_SIZE];
+    uint8_t rgb[2 * PIXEL_SIZE * MAX_BAND_PIXELS]; // those pixels, and the ones above them
 } workspace;
 
 static inline uint8_t excess(uint8_t a, uint8_t b) {
@@ -43,18 +45,41 @@ static inline uint8_t paeth(uint8_t left, uint8_t up, uint8_t corner) {
     return (uint8_t)(corner ^ ((corner ^ high) & take_high) ^ ((corner ^ low) & take_low));
 }
 
-// Filters bytes `x` to `end` of a row. `above` is null for the first.
-static void filter_span(const uint8_t *restrict row, const uint8_t *restrict above, size_t x,
-                        size_t end, uint8_t *restrict out) {
-    for (; x < end && x < PIXEL_SIZE; x++) {
-        *out++ = (uint8_t)(row[x] - (above ? above[x] : 0));
+// Filters `count` bytes that start at byte `x` of a row. `above` is null in the first row.
+static void filter_span(const uint8_t *restrict here, const uint8_t *restrict above, size_t x,
+                        size_t count, uint8_t *restrict out) {
+    size_t i = 0;
+    for (; i < count && x + i < PIXEL_SIZE; i++) {
+        out[i] = (uint8_t)(here[i] - (above ? above[i] : 0));
     }
-    for (; x < end && !above; x++) {
-        *out++ = (uint8_t)(row[x] - row[x - PIXEL_SIZE]);
+    for (; i < count && !above; i++) {
+        out[i] = (uint8_t)(here[i] - *(here + i - PIXEL_SIZE));
     }
-    for (; x < end; x++) {
-        *out++ = (uint8_t)(row[x] - paeth(row[x - PIXEL_SIZE], above[x], above[x - PIXEL_SIZE]));
+    for (; i < count; i++) {
+        out[i] = (uint8_t)(here[i] -
+                           paeth(*(here + i - PIXEL_SIZE), above[i], *(above + i - PIXEL_SIZE)));
     }
+}
+
+typedef struct window {
+    const uint8_t *here;
+    size_t up; // how far before a byte lies the one above it
+} window;
+
+// Copies what it takes to filter `size` bytes, from byte `begin` of the picture as RGB. Of a row
+// that is wider than that, only the part above them comes along.
+static window gather(const clv_band_source *source, size_t begin, size_t size, uint8_t *rgb) {
+    size_t width = source->width;
+    size_t first = begin < PIXEL_SIZE ? 0 : begin / PIXEL_SIZE - 1;
+    size_t count = clv_least(clv_parts(begin + size, PIXEL_SIZE), width * source->height) - first;
+    size_t above = clv_least(width, count);
+    size_t outside = first < width ? width - first : 0;
+    if (outside < above) {
+        clv_copy_rgb(source, first + outside - width, above - outside, rgb + PIXEL_SIZE * outside);
+    }
+    uint8_t *own = rgb + PIXEL_SIZE * above;
+    clv_copy_rgb(source, first, count, own);
+    return (window){own + (begin - PIXEL_SIZE * first), PIXEL_SIZE * above};
 }
 
 // Every row is the filter's number and then the filtered bytes.
@@ -62,21 +87,22 @@ static uint64_t stream_size(size_t width, size_t height) {
     return (uint64_t)(1 + PIXEL_SIZE * width) * height;
 }
 
-static size_t filter_band(const clv_band_source *source, uint8_t *out) {
+static size_t filter_band(const clv_band_source *source, uint8_t *rgb, uint8_t *out) {
     size_t row_size = PIXEL_SIZE * source->width;
     uint64_t begin = (uint64_t)source->index * BAND_SIZE;
     uint64_t left = stream_size(source->width, source->height) - begin;
     size_t size = left < BAND_SIZE ? (size_t)left : BAND_SIZE;
     size_t y = (size_t)(begin / (1 + row_size));
     size_t column = (size_t)(begin % (1 + row_size));
-    for (size_t done = 0; done < size; y++, column = 0) {
+    size_t x = column == 0 ? 0 : column - 1;
+    window from = gather(source, y * row_size + x, size, rgb);
+    for (size_t done = 0; done < size; y++, column = x = 0) {
         if (column == 0) {
             out[done++] = FILTER_PAETH;
         }
-        size_t x = column == 0 ? 0 : column - 1;
         size_t count = clv_least(row_size - x, size - done);
-        const uint8_t *row = (const uint8_t *)source->pixels + y * row_size;
-        filter_span(row, y > 0 ? row - row_size : NULL, x, x + count, out + done);
+        filter_span(from.here, y > 0 ? from.here - from.up : NULL, x, count, out + done);
+        from.here += count;
         done += count;
     }
     return size;
@@ -92,7 +118,7 @@ static size_t finish_chunk(uint8_t *chunk, const char *type, size_t data_size) {
 
 static cleave_status encode_band(const clv_band_source *source, clv_band *band) {
     workspace *work = source->scratch;
-    size_t size = filter_band(source, work->filtered);
+    size_t size = filter_band(source, work->rgb, work->filtered);
     band->checksum = isal_adler32(1, work->filtered, size);
     band->checksum_size = size;
 

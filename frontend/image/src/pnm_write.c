@@ -10,9 +10,8 @@ static size_t pixels_in(const clv_band_source *source) {
 }
 
 static cleave_status encode_colours(const clv_band_source *source, clv_band *band) {
-    const uint8_t *pixels = source->pixels;
     band->size = PPM_PIXEL_SIZE * pixels_in(source);
-    memcpy(band->bytes, pixels + source->index * BAND_PIXELS * PPM_PIXEL_SIZE, band->size);
+    clv_copy_rgb(source, source->index * BAND_PIXELS, pixels_in(source), band->bytes);
     return CLEAVE_OK;
 }
 

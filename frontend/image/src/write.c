@@ -5,14 +5,11 @@
 static const struct file_format {
     const char *ending;
     cleave_file_type type;
-    cleave_pixel_format pixels;
     clv_writer *write;
 } formats[] = {
-    {".png", CLEAVE_FILE_PNG, CLEAVE_RGB8, clv_write_png},
-    {".jpg", CLEAVE_FILE_JPEG, CLEAVE_RGB8, clv_write_jpeg},
-    {".jpeg", CLEAVE_FILE_JPEG, CLEAVE_RGB8, clv_write_jpeg},
-    {".ppm", CLEAVE_FILE_PPM, CLEAVE_RGB8, clv_write_ppm},
-    {".pgm", CLEAVE_FILE_PGM, CLEAVE_COUNTS, clv_write_pgm},
+    {".png", CLEAVE_FILE_PNG, clv_write_png},    {".jpg", CLEAVE_FILE_JPEG, clv_write_jpeg},
+    {".jpeg", CLEAVE_FILE_JPEG, clv_write_jpeg}, {".ppm", CLEAVE_FILE_PPM, clv_write_ppm},
+    {".pgm", CLEAVE_FILE_PGM, clv_write_pgm},
 };
 
 static const struct file_format *format_of(const char *path) {
@@ -47,9 +44,11 @@ static cleave_status write_file(clv_call *call, const cleave_image *image) {
         return CLV_FAIL(call, CLEAVE_INVALID,
                         "the name must end in .png, .jpg, .jpeg, .ppm or .pgm");
     }
-    if (image->format != format->pixels) {
+    bool wants_counts = format->type == CLEAVE_FILE_PGM;
+    bool is_colour = image->format == CLEAVE_RGB8 || image->format == CLEAVE_RGBA8;
+    if (wants_counts ? image->format != CLEAVE_COUNTS : !is_colour) {
         return CLV_FAIL(call, CLEAVE_INVALID, "a %s file takes %s", format->ending,
-                        format->pixels == CLEAVE_COUNTS ? "CLEAVE_COUNTS" : "CLEAVE_RGB8");
+                        wants_counts ? "CLEAVE_COUNTS" : "CLEAVE_RGB8 or CLEAVE_RGBA8");
     }
     clv_output output;
     cleave_status status = clv_output_open(call, &output);

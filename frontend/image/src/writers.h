@@ -4,7 +4,7 @@
 
 #include "bands.h"
 
-// Gets a valid image in the pixel format that it takes.
+// Gets a valid image in a pixel format that it takes.
 typedef cleave_status clv_writer(clv_call *call, clv_output *output, const cleave_image *image);
 
 clv_writer clv_write_png, clv_write_jpeg, clv_write_ppm, clv_write_pgm;

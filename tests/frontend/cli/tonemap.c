@@ -50,6 +50,17 @@ Test(tonemap, key_white_and_gamma_shape_the_curve) {
     assert_mapped("--key 0.5 --white 3 --gamma 1.6", 0.5, 3, 1.6);
 }
 
+Test(tonemap, radiance_comes_out_the_same_in_place_as_when_repeated) {
+    char once[32] = {0}, twice[32] = {0};
+    write_text("in.hdr", "#?RADIANCE\n\n-Y 1 +X 3\nabc}zA0{Mno~");
+    run(0, "tonemap in.hdr -o once.ppm");
+    run(0, "tonemap in.hdr --repeat 2 -o twice.ppm");
+    read_text("once.ppm", once, sizeof once);
+    read_text("twice.ppm", twice, sizeof twice);
+    cr_assert_arr_eq(once, twice, sizeof once);
+    cr_assert_eq(read_netpbm("once.ppm").bytes[8], 255);
+}
+
 Test(tonemap, the_ending_picks_the_type) {
     char start[5];
     write_scene("in.pfm", WIDTH, HEIGHT);

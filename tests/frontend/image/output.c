@@ -260,3 +260,24 @@ Test(output, refuses_to_wait_where_that_would_deadlock) {
     cr_assert_eq(count_entries("."), 0);
     cr_assert_eq(cleave_image_write(runtime, "out.png", &image), CLEAVE_OK);
 }
+
+// The sizes cut PNG's bands within pixels, and in rows both narrower and wider than a band.
+Test(output, rgba_gives_the_same_files_as_rgb) {
+    const struct {
+        const char *path;
+        size_t width, height;
+    } cases[] = {{"a.png", 1, 1}, {"a.png", 701, 400}, {"a.png", 87382, 3}, {"a.png", 200000, 2},
+                 {"a.ppm", 1, 1}, {"a.ppm", 701, 400}, {"a.jpg", 53, 31}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        picture rgb = noise_picture(cases[i].width, cases[i].height, CLEAVE_RGB8);
+        picture rgba = {rgb.width, rgb.height, .format = CLEAVE_RGBA8};
+        for (size_t at = 0; at < rgb.pixels.size; at += 3) {
+            put(&rgba.pixels, rgb.pixels.data + at, 3);
+            put_be(&rgba.pixels, 255, 1);
+        }
+        cr_assert_eq(write_picture(cases[i].path, rgb), CLEAVE_OK);
+        blob expected = load(cases[i].path);
+        cr_assert_eq(write_picture(cases[i].path, rgba), CLEAVE_OK);
+        assert_same_bytes(load(cases[i].path), expected);
+    }
+}

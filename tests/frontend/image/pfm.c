@@ -74,3 +74,13 @@ Test(pfm, survives_damage) {
     picture source = noise_picture(2, 2, CLEAVE_RGB_FLOAT);
     assert_survives_damage(encode("PF\n2 2\n-1.0\n", source, 3, false), NULL);
 }
+
+Test(pfm, a_large_picture_is_decoded_in_groups_of_rows) {
+    picture source = noise_picture(901, 901, CLEAVE_RGB_FLOAT);
+    blob file = {0};
+    put_text(&file, "PF\n901 901\n-1\n");
+    for (size_t y = source.height; y-- > 0;) {
+        put(&file, pixel_at(source, 0, y), source.width * sizeof(float[3]));
+    }
+    assert_same_picture(read_blob(file), source);
+}

@@ -106,6 +106,11 @@ Test(radiance, reads_random_pictures_on_any_number_of_workers) {
     }
 }
 
+Test(radiance, a_large_picture_is_decoded_in_groups_of_rows) {
+    picture source = streaky_picture(1501, 1501);
+    assert_same_picture(read_blob(encode(PLAIN_HEADER, source, MIXED)), source);
+}
+
 Test(radiance, old_runs_chain_into_long_ones) {
     picture black = noise_picture(65537, 2, CLEAVE_RGBE);
     memset(black.pixels.data, 0, black.pixels.size);

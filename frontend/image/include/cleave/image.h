@@ -12,9 +12,9 @@ CLEAVE_API CLEAVE_CHECKED cleave_status cleave_image_read(cleave_runtime *runtim
 
 typedef enum cleave_file_type {
     CLEAVE_FILE_UNKNOWN,
-    CLEAVE_FILE_PNG,  // from CLEAVE_RGB8
-    CLEAVE_FILE_JPEG, // from CLEAVE_RGB8
-    CLEAVE_FILE_PPM,  // from CLEAVE_RGB8
+    CLEAVE_FILE_PNG,  // from CLEAVE_RGB8 or CLEAVE_RGBA8
+    CLEAVE_FILE_JPEG, // from CLEAVE_RGB8 or CLEAVE_RGBA8
+    CLEAVE_FILE_PPM,  // from CLEAVE_RGB8 or CLEAVE_RGBA8
     CLEAVE_FILE_PGM,  // 16 bits, from CLEAVE_COUNTS of at most 65535
 } cleave_file_type;
 
