@@ -45,26 +45,27 @@ static inline uint8_t paeth(uint8_t left, uint8_t up, uint8_t corner) {
     return (uint8_t)(corner ^ ((corner ^ high) & take_high) ^ ((corner ^ low) & take_low));
 }
 
-// Filters `count` bytes that start at byte `x` of a row. `above` is null in the first row.
-static void filter_span(const uint8_t *restrict here, const uint8_t *restrict above, size_t x,
-                        size_t count, uint8_t *restrict out) {
-    size_t i = 0;
-    for (; i < count && x + i < PIXEL_SIZE; i++) {
-        out[i] = (uint8_t)(here[i] - (above ? above[i] : 0));
-    }
-    for (; i < count && !above; i++) {
-        out[i] = (uint8_t)(here[i] - *(here + i - PIXEL_SIZE));
-    }
-    for (; i < count; i++) {
-        out[i] = (uint8_t)(here[i] -
-                           paeth(*(here + i - PIXEL_SIZE), above[i], *(above + i - PIXEL_SIZE)));
-    }
-}
-
 typedef struct window {
     const uint8_t *here;
     size_t up; // how far before a byte lies the one above it
 } window;
+
+// Filters `count` bytes that start at byte `x` of row `y`.
+static void filter_span(window from, size_t y, size_t x, size_t count, uint8_t *restrict out) {
+    const uint8_t *here = from.here;
+    const uint8_t *above = here - from.up;
+    size_t i = 0;
+    for (; i < count && x + i < PIXEL_SIZE; i++) {
+        out[i] = (uint8_t)(here[i] - (y > 0 ? above[i] : 0));
+    }
+    for (; i < count && y == 0; i++) {
+        out[i] = (uint8_t)(here[i] - *(here + i - PIXEL_SIZE));
+    }
+    for (; i < count; i++) {
+        uint8_t guess = paeth(*(here + i - PIXEL_SIZE), above[i], *(above + i - PIXEL_SIZE));
+        out[i] = (uint8_t)(here[i] - guess);
+    }
+}
 
 // Copies what it takes to filter `size` bytes, from byte `begin` of the picture as RGB. Of a row
 // that is wider than that, only the part above them comes along.
@@ -101,7 +102,7 @@ static size_t filter_band(const clv_band_source *source, uint8_t *rgb, uint8_t *
             out[done++] = FILTER_PAETH;
         }
         size_t count = clv_least(row_size - x, size - done);
-        filter_span(from.here, y > 0 ? from.here - from.up : NULL, x, count, out + done);
+        filter_span(from, y, x, count, out + done);
         from.here += count;
         done += count;
     }
