@@ -3,6 +3,8 @@
 
 #define OPAQUE 0xFF000000U
 #define RED_AND_BLUE 0x00FF00FFU
+#define LINE 16  // pixels in a cache line
+#define COPIES 4 // of the histogram
 
 CLEAVE_INLINE vu32 channel(vi32 fixed_point) {
     return vu32_as(vi32_min(vi32_max(fixed_point >> 20, vi32_splat(0)), vi32_splat(255)));
@@ -43,13 +45,25 @@ CLEAVE_INLINE vu32 weigh_along(CLEAVE_GLOBAL const uint32_t *sums, cleave_index 
                  vu32_load(sums + 3, n), vu32_load(sums + 4, n));
 }
 
+// Neighbours tend to be alike, and would wait for each other's count in the same copy.
+CLEAVE_INLINE void count_greens(CLEAVE_GLOBAL const uint32_t *rgba, cleave_index n,
+                                CLEAVE_GLOBAL uint32_t *histogram) {
+    CLEAVE_UNROLL
+    for (int k = 0; k < LINE; k++) {
+        if (k < n) {
+            const size_t level = ((CLEAVE_GLOBAL const uint8_t *)(rgba + k))[1];
+            cleave_tally(histogram + k % COPIES * 256 + level);
+        }
+    }
+}
+
 // 1 4 6 4 1 down, then across. Red and blue share a word, as neither sum needs more than 16 bits.
-// `sums` has a row for those and a row for green, each with two more words at either end.
+// `sums` has a row for those and a row for green, each with a line to spare at either end.
 CLEAVE_KERNEL void blur(cleave_span span, CLEAVE_IN(uint32_t, sharp), CLEAVE_OUT(uint32_t, soft),
                         CLEAVE_PARTIAL(uint32_t, histogram), CLEAVE_SCRATCH(uint32_t, sums),
                         int32_t width) {
-    CLEAVE_GLOBAL uint32_t *red_blue = sums + 2;
-    CLEAVE_GLOBAL uint32_t *green = sums + width + 6;
+    CLEAVE_GLOBAL uint32_t *red_blue = sums + LINE;
+    CLEAVE_GLOBAL uint32_t *green = red_blue + width + 2 * (cleave_index)LINE;
     for (cleave_index y = span.begin; y < span.end; y++) {
         CLEAVE_GLOBAL const uint32_t *rows[5];
         for (int k = 0; k < 5; k++) {
@@ -79,22 +93,28 @@ CLEAVE_KERNEL void blur(cleave_span span, CLEAVE_IN(uint32_t, sharp), CLEAVE_OUT
             vu32_store(out + x, (outer & RED_AND_BLUE) | (inner & 0xFF00U) | OPAQUE, n);
         }
         cleave_sync();
-        // Neighbours tend to be alike, and would wait for each other's count in the same copy.
-        CLEAVE_GLOBAL const uint8_t *greens = (CLEAVE_GLOBAL const uint8_t *)out + 1;
-        CLEAVE_EACH_ONE (pair, 0, width / 2) {
-            cleave_tally(&histogram[greens[8 * pair]]);
-            cleave_tally(&histogram[256 + greens[8 * pair + 4]]);
+        // Counting leaves the memory idle, so the next round's rows are fetched meanwhile.
+        CLEAVE_EACH_RUN (x, n, 0, width, LINE) {
+            cleave_prefetch(rows[4] + x, 4 * (size_t)width);
+            cleave_prefetch(out + x, 4 * (size_t)width);
+            if (n >= LINE) { // a constant spares the tests
+                count_greens(out + x, LINE, histogram);
+            } else {
+                count_greens(out + x, n, histogram);
+            }
         }
     }
 }
 
-// Each level becomes the share of the pixels that are no brighter. `histogram` has two copies.
+// Each level becomes the share of the pixels that are no brighter.
 CLEAVE_KERNEL void equalise(cleave_span span, CLEAVE_IN(uint32_t, histogram),
                             CLEAVE_OUT(uint8_t, table), uint32_t pixels) {
     CLEAVE_EACH_ONE (index, span.begin, span.end) {
         uint32_t no_brighter = 0;
         for (int level = 0; level < 256; level++) {
-            no_brighter += histogram[level] + histogram[256 + level];
+            for (int copy = 0; copy < COPIES; copy++) {
+                no_brighter += histogram[copy * 256 + level];
+            }
             table[level] = (uint8_t)(no_brighter * 255 / pixels);
         }
     }

@@ -2,13 +2,22 @@
 
 #include "camera.cl.h"
 
+// Or else drivers would be opened and kernels built in the background, and some frames be late.
+static cleave_status prepare_kernels(cleave_runtime *rt) {
+    cleave_status status = cleave_prepare(rt, &camera_convert);
+    status = status ? status : cleave_prepare(rt, &camera_blur);
+    status = status ? status : cleave_prepare(rt, &camera_equalise);
+    return status ? status : cleave_prepare(rt, &camera_look_up);
+}
+
 cleave_status pipeline_start(pipeline *self, void *first_frame) {
     cleave_runtime *rt = self->runtime;
     const size_t picture = self->width * self->height * 4;
-    cleave_status status = cleave_buffer_wrap(rt, first_frame, frame_size(self), &self->frame);
+    cleave_status status = prepare_kernels(rt);
+    status = status ? status : cleave_buffer_wrap(rt, first_frame, frame_size(self), &self->frame);
     status = status ? status : cleave_buffer_create(rt, picture, &self->sharp);
     status = status ? status : cleave_buffer_create(rt, picture, &self->result);
-    status = status ? status : cleave_buffer_create(rt, sizeof(uint32_t[2][256]), &self->histogram);
+    status = status ? status : cleave_buffer_create(rt, sizeof(uint32_t[4][256]), &self->histogram);
     return status ? status : cleave_buffer_create(rt, 256, &self->table);
 }
 
@@ -31,7 +40,7 @@ cleave_status pipeline_submit(pipeline *self, void *frame) {
          .count = self->height,
          .args = {cleave_halo(cleave_in_slice(self->sharp, row), 2, CLEAVE_CLAMP),
                   cleave_out_slice(self->result, row),
-                  cleave_reduce(self->histogram, &cleave_sum_u32), cleave_scratch(2 * (row + 16)),
+                  cleave_reduce(self->histogram, &cleave_sum_u32), cleave_scratch(2 * (row + 128)),
                   cleave_value(width)}},
         {.kernel = &camera_equalise,
          .count = 1,

@@ -16,7 +16,7 @@ static inline size_t frame_size(const pipeline *self) {
     return self->stride * (self->height + self->height / 2);
 }
 
-// Makes the buffers, which end with the runtime.
+// Readies the kernels and makes the buffers, which end with the runtime.
 cleave_status pipeline_start(pipeline *self, void *first_frame);
 
 // The memory of `frame` must last until the next one is submitted.
