@@ -38,6 +38,7 @@ bench_add_program(cleave-bench
     driver/settings.c
     driver/text.c
     driver/turn.c
+    rows/camera.c
     rows/chain.c
     rows/coexec.c
     rows/mandelbrot.c
@@ -54,6 +55,6 @@ target_compile_options(cleave-bench PRIVATE -ffp-contract=off) # for the referen
 target_compile_definitions(cleave-bench PRIVATE
   COMPILER="${CMAKE_C_COMPILER_ID} ${CMAKE_C_COMPILER_VERSION}"
   PACED_LIBRARY="$<TARGET_FILE:bench_paced>")
-add_dependencies(cleave-bench cleave bench-meter bench_paced)
+add_dependencies(cleave-bench cleave camera bench-meter bench_paced)
 
 add_subdirectory(peers)

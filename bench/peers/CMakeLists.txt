@@ -27,6 +27,7 @@ find_library(PTHREADPOOL pthreadpool)
 find_path(OPENCV_HEADERS opencv2/imgcodecs.hpp PATH_SUFFIXES opencv4)
 find_library(OPENCV_CORE opencv_core)
 find_library(OPENCV_IMGCODECS opencv_imgcodecs)
+find_library(OPENCV_IMGPROC opencv_imgproc)
 
 bench_add_peer(serial SOURCES serial.c LINKS PkgConfig::LIBSTB)
 set_source_files_properties(serial.c PROPERTIES COMPILE_OPTIONS -fno-math-errno)
@@ -50,8 +51,9 @@ bench_add_peer(starpu IF STARPU_FOUND OpenCL_FOUND PACKAGE libstarpu-dev
 bench_add_peer(pthreadpool IF PTHREADPOOL PACKAGE libpthreadpool-dev
   SOURCES pthreadpool.c LINKS ${PTHREADPOOL})
 bench_add_peer(tbb IF TBB_FOUND PACKAGE libtbb-dev SOURCES tbb.cpp LINKS PkgConfig::TBB)
-bench_add_peer(opencv IF OPENCV_HEADERS PACKAGE libopencv-imgcodecs-dev
-  SOURCES opencv.cpp LINKS ${OPENCV_CORE} ${OPENCV_IMGCODECS})
+bench_add_peer(opencv IF OPENCV_HEADERS OPENCV_IMGPROC PACKAGE libopencv-imgcodecs-dev
+  SOURCES opencv.cpp opencv_camera.cpp opencv_tonemap.cpp
+  LINKS ${OPENCV_CORE} ${OPENCV_IMGCODECS} ${OPENCV_IMGPROC})
 if(TARGET bench-opencv)
   target_include_directories(bench-opencv SYSTEM PRIVATE ${OPENCV_HEADERS})
 endif()

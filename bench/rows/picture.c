@@ -68,8 +68,7 @@ void picture_write_radiance(const struct picture *picture, const char *path) {
     free(channels);
 }
 
-// The reference: Reinhard's operator as it is defined, in doubles.
-static void tonemap_plainly(const struct picture *picture, uint8_t *out) {
+void picture_tonemap(const struct picture *picture, uint8_t *out) {
     const size_t count = picture->width * picture->height;
     double rgb[3], log_sum = 0, lit = 0, brightest = 0;
     for (size_t i = 0; i < count; i++) {
@@ -94,7 +93,7 @@ static void tonemap_plainly(const struct picture *picture, uint8_t *out) {
 void picture_stage(const struct picture *picture, size_t place) {
     const size_t count = picture->width * picture->height;
     uint8_t *expected = job_allocate(count * 3);
-    tonemap_plainly(picture, expected);
+    picture_tonemap(picture, expected);
     job_write("picture", place * count * 4, picture->rgbe, count * 4);
     job_write("expected", place * count * 3, expected, count * 3);
     free(expected);

@@ -17,6 +17,9 @@ struct picture picture_choose(const struct options *options, size_t width, size_
 
 void picture_write_radiance(const struct picture *picture, const char *path);
 
+// The reference: Reinhard's operator as it is defined, in doubles. Gives three bytes a pixel.
+void picture_tonemap(const struct picture *picture, uint8_t *out);
+
 // Writes the pixels to the file "picture" and their tone mapping to "expected", at the `place`
 // among others of that size, and sets WIDTH, HEIGHT and PICTURES.
 void picture_stage(const struct picture *picture, size_t place);
