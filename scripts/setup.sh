@@ -8,6 +8,11 @@ build_packages=(
     opencl-c-headers ocl-icd-libopencl1 pocl-opencl-icd
     libstb-dev libisal-dev libturbojpeg0-dev libjansson-dev
 )
+# shellcheck disable=SC2034 # for the scripts that build or lint the benchmarks
+peer_packages=(
+    g++ ocl-icd-opencl-dev libstarpu-dev libtbb-dev libpthreadpool-dev
+    libopencv-imgcodecs-dev libopencv-imgproc-dev pfstools pfstmo
+)
 needed_packages=()
 
 note() {
@@ -48,6 +53,10 @@ is_built() {
     [[ -x $root/build/$1/bin/cleave && $(ninja -C "$root/build/$1" -n) == *"no work to do"* ]]
 }
 
+configure() {
+    cmake -S "$root" --preset "$1" --log-level=WARNING >/dev/null
+}
+
 # Builds a preset, and says nothing if that is up to date.
 build() {
     is_built "$1" && return
@@ -55,7 +64,7 @@ build() {
     (
         cd "$root" &&
             flock 9 && # several scripts may start at once
-            cmake --preset "$1" --log-level=WARNING >/dev/null &&
+            configure "$1" &&
             cmake --build --preset "$1" &&
             [[ -x build/$1/bin/cleave ]]
     ) </dev/null >&2 9>"$root/build/$1.lock" && return
