@@ -4,6 +4,7 @@
 #include "errors.h"
 #include "opencl/memory.h"
 #include "order.h"
+#include "spoil.h"
 #include "submit.h"
 #include "wait.h"
 #include <stdlib.h>
@@ -74,16 +75,11 @@ void clv_buffers_free(cleave_buffer *garbage) {
     }
 }
 
-static cleave_range bytes_held(const cleave_task *hold) {
-    const clv_shape *shape = &hold->args->shape;
-    return (cleave_range){shape->offset, shape->offset + shape->length};
-}
-
 // Waits until no earlier task is in the way of `mode` on `bytes`, and keeps later ones out.
 static cleave_status take_hold(cleave_buffer *buffer, cleave_range bytes, cleave_mode mode,
                                cleave_task **taken, char **why) {
     cleave_runtime *rt = buffer->runtime;
-    cleave_task *hold = clv_task_allocate(rt, 0, 1, 0);
+    cleave_task *hold = clv_task_allocate(rt, 0, 1, sizeof(clv_use));
     if (!hold) {
         return CLEAVE_NO_MEMORY;
     }
@@ -105,10 +101,13 @@ static cleave_status take_hold(cleave_buffer *buffer, cleave_range bytes, cleave
     }
     clv_order_enter(hold);
     if (hold->blockers > 0) {
-        clv_wait_for_hold(hold);
+        clv_wait_until_over(hold);
     }
     hold->stage = CLV_READY;
     clv_list_append(&rt->holds, &hold->chore);
+    clv_use *entry = clv_task_tail(hold);
+    *entry = (clv_use){{bytes.begin, bytes.end + 1}, .task = hold};
+    clv_uses_insert(&buffer->holds, entry);
     *taken = hold;
     return CLEAVE_OK;
 }
@@ -116,6 +115,7 @@ static cleave_status take_hold(cleave_buffer *buffer, cleave_range bytes, cleave
 // A hold that ends with a failure has not written anything.
 static void end_hold(cleave_task *hold, cleave_status status) {
     clv_list_remove(&hold->chore);
+    clv_uses_remove(&hold->args->buffer->holds, clv_task_tail(hold));
     hold->status = status;
     clv_task_end(hold);
 }
@@ -165,16 +165,14 @@ cleave_status cleave_buffer_acquire(cleave_buffer *buffer, cleave_range bytes, c
     return status ? clv_fail_with(rt, status, why) : CLEAVE_OK;
 }
 
-// A hold on exactly `bytes`, or if that is null on any; this thread's own if it has one.
-static cleave_task *find_hold(const cleave_buffer *buffer, const cleave_range *bytes) {
+// A hold on exactly `bytes`; this thread's own if it has one.
+static cleave_task *find_hold(const cleave_buffer *buffer, cleave_range bytes) {
     cleave_task *found = NULL;
-    CLV_EACH_LINK (link, &buffer->runtime->holds) {
-        cleave_task *hold = CLV_OWNER(link, cleave_task, chore);
-        const cleave_range held = bytes_held(hold);
-        if (hold->args->buffer == buffer &&
-            (!bytes || (held.begin == bytes->begin && held.end == bytes->end)) &&
-            (!found || pthread_equal(hold->holder, pthread_self()))) {
-            found = hold;
+    const cleave_range start = {bytes.begin, bytes.begin + 1};
+    for (clv_use *use = clv_uses_find(buffer->holds, start, NULL); use; use = use->next_found) {
+        if (use->bytes.begin == bytes.begin && use->bytes.end == bytes.end + 1 &&
+            (!found || pthread_equal(use->task->holder, pthread_self()))) {
+            found = use->task;
         }
     }
     return found;
@@ -187,7 +185,7 @@ cleave_status cleave_buffer_release(cleave_buffer *buffer, cleave_range bytes) {
     cleave_runtime *rt = buffer->runtime;
     bytes = resolve_all(buffer, bytes);
     clv_lock(rt);
-    cleave_task *hold = find_hold(buffer, &bytes);
+    cleave_task *hold = find_hold(buffer, bytes);
     if (hold) {
         end_hold(hold, CLEAVE_OK);
     }
@@ -197,17 +195,6 @@ cleave_status cleave_buffer_release(cleave_buffer *buffer, cleave_range bytes) {
                               bytes.begin, bytes.end);
 }
 
-// A driver may have pinned the pages that it shares, and would go on using those. Any task but the
-// caller's hold could be handing them to a driver at this moment.
-static bool may_be_pinned(const cleave_buffer *buffer) {
-    enum { APP_AND_HOLD = 2 };
-    bool pinned = buffer->references > APP_AND_HOLD;
-    for (const clv_replica *replica = buffer->replicas; replica; replica = replica->next) {
-        pinned |= replica->zero_copy;
-    }
-    return pinned;
-}
-
 cleave_status cleave_buffer_discard(cleave_buffer *buffer, cleave_range bytes) {
     void *data = NULL;
     const cleave_status status = cleave_buffer_acquire(buffer, bytes, CLEAVE_WRITE, &data);
@@ -215,11 +202,9 @@ cleave_status cleave_buffer_discard(cleave_buffer *buffer, cleave_range bytes) {
         return status;
     }
     bytes = resolve_all(buffer, bytes);
-    clv_lock(buffer->runtime);
-    if (!buffer->wrapped && !may_be_pinned(buffer)) {
+    if (!buffer->wrapped) {
         clv_pages_discard(buffer->memory, buffer->size, bytes.begin, bytes.end);
     }
-    clv_unlock(buffer->runtime);
     return cleave_buffer_release(buffer, bytes);
 }
 
@@ -262,7 +247,7 @@ cleave_status cleave_buffer_destroy(cleave_buffer *buffer) {
     cleave_task *hold = NULL;
     char *why = NULL;
     clv_lock(rt);
-    if (find_hold(buffer, NULL)) {
+    if (buffer->holds) {
         status = CLEAVE_BUSY;
         why = clv_format("buffer: some of it is still acquired");
     } else if (buffer->wrapped && (buffer->references > 1 || clv_is_on_devices(buffer))) {
@@ -277,12 +262,6 @@ cleave_status cleave_buffer_destroy(cleave_buffer *buffer) {
     }
     clv_unlock(rt);
     return status ? clv_fail_with(rt, status, why) : CLEAVE_OK;
-}
-
-void cleave_buffer_salvage(cleave_buffer *buffer) {
-    clv_lock(buffer->runtime);
-    clv_ranges_clear(&buffer->spoiled);
-    clv_unlock(buffer->runtime);
 }
 
 void clv_buffers_destroy_all(cleave_runtime *rt) {

@@ -12,8 +12,10 @@ struct cleave_buffer {
 
     size_t references; // the app's, and one for each argument of a task in the graph
     clv_use *readers, *writers;
+    clv_use *holds;     // each one byte longer than it is, so that an empty one is found too
     clv_ranges spoiled; // what failed tasks left unwritten
     char *spoiled_by;
+    uint32_t salvaged_at; // the runtime's count of salvages
 
     // See coherence.h.
     clv_ranges stale;

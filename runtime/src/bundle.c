@@ -1,10 +1,9 @@
 #include "bundle.h"
 
 #include "check.h"
-#include "host/run.h"
 #include <string.h>
 
-// Anything longer gains nothing, and would hold up a pause or a more urgent task.
+// Anything longer gains nothing.
 #define LONGEST_MEMBER_SECONDS 10e-6
 
 bool clv_is_bundleable(const cleave_task *task) {
@@ -74,8 +73,8 @@ bool clv_bundle_join(cleave_runtime *rt, const cleave_task_desc *desc) {
     return true;
 }
 
-cleave_status clv_bundle_run(cleave_task *bundle, cleave_range members, cleave_piece *piece,
-                             char **why) {
+cleave_status clv_bundle_run(clv_bench *bench, cleave_task *bundle, cleave_range members,
+                             cleave_piece *piece, char **why) {
     piece->begin = 0;
     piece->end = piece->count = 1;
     for (size_t member = members.begin; member < members.end; member++) {
@@ -84,6 +83,10 @@ cleave_status clv_bundle_run(cleave_task *bundle, cleave_range members, cleave_p
             if (!arg->buffer) {
                 piece->args[i] = (char *)arg->data + member * clv_pad_value(arg->shape.length);
             }
+        }
+        if (clv_is_interrupted(bench)) {
+            bench->left_undone = members.end - member;
+            return CLEAVE_OK;
         }
         if (clv_is_stopped(bundle)) {
             return CLEAVE_CANCELLED;

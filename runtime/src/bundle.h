@@ -3,11 +3,11 @@
 // for each member. Joining one takes a comparison and a copy of the values.
 //
 // Members that write nothing are independent, and their bundle is cut like any task. Members that
-// change a buffer each depend on the one before, and their bundle is one piece.
+// change a buffer each depend on the one before, so only one worker at a time has theirs.
 #ifndef CLV_BUNDLE_H
 #define CLV_BUNDLE_H
 
-#include "task.h"
+#include "host/run.h"
 
 enum { CLV_BUNDLE_SIZE = 64 };
 
@@ -26,7 +26,7 @@ bool clv_bundle_join(cleave_runtime *rt, const cleave_task_desc *desc);
 bool clv_is_bundleable(const cleave_task *task);
 
 // Unlocked. Runs some members; `piece` is ready for the first in the bundle.
-cleave_status clv_bundle_run(cleave_task *bundle, cleave_range members, cleave_piece *piece,
-                             char **why);
+cleave_status clv_bundle_run(clv_bench *bench, cleave_task *bundle, cleave_range members,
+                             cleave_piece *piece, char **why);
 
 #endif

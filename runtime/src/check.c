@@ -279,6 +279,9 @@ static cleave_status check_sharing(place a, const clv_plan *plan) {
 
 // Nothing here depends on the devices, so neither does any reduction.
 static size_t block_for(const clv_plan *plan) {
+    if (plan->uncut) {
+        return clv_max(plan->count, 1);
+    }
     size_t most = plan->reduces ? MOST_PARTIALS : MOST_BLOCKS;
     if (plan->reduces && !plan->borrowed) {
         const size_t few = clv_min(FEW_PARTIALS, FEW_PARTIALS_BYTES / plan->largest_partial);

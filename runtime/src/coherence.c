@@ -173,7 +173,6 @@ cleave_status clv_coherence_begin_write(clv_replica *replica, cleave_range bytes
         if ((noted = reserve_all(buffer))) {
             clv_ranges_remove(&buffer->stale, gap);
             outdate_others(buffer, gap, replica);
-            clv_ranges_add(&replica->current, gap);
         }
         rest.begin = gap.end;
     }
@@ -187,6 +186,7 @@ bool clv_coherence_end_write(clv_replica *replica, cleave_range bytes, bool sent
         return false;
     }
     outdate_others(buffer, bytes, replica);
+    clv_ranges_add(&replica->current, bytes);
     return sent_home ? clv_ranges_remove(&buffer->stale, bytes)
                      : clv_ranges_add(&buffer->stale, bytes);
 }
@@ -198,14 +198,17 @@ void clv_coherence_abort_write(clv_replica *replica, cleave_range bytes) {
     }
 }
 
+// One run at a time, since a commit on another device may take bytes from the replica meanwhile.
 cleave_status clv_coherence_drain(clv_replica *replica) {
     cleave_buffer *buffer = replica->buffer;
     cleave_status status = CLEAVE_OK;
     cleave_range rest = {0, buffer->size};
     clv_lock(buffer->runtime);
-    for (cleave_range held; !status && clv_ranges_find(&replica->current, rest, &held);) {
-        status = download_stale(buffer, held);
-        rest.begin = held.end;
+    for (cleave_range run; !status && clv_ranges_find(&replica->current, rest, &run);
+         rest.begin = run.end) {
+        if (clv_ranges_find(&buffer->stale, run, &run)) {
+            status = download_stale(buffer, run);
+        }
     }
     clv_unlock(buffer->runtime);
     return status;

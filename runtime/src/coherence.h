@@ -49,8 +49,7 @@ bool clv_coherence_piece_is_home(const cleave_task *task, cleave_range indices);
 // Unlocked. Uploads whatever of `bytes` the replica lacks.
 cleave_status clv_coherence_send(clv_replica *replica, cleave_range bytes);
 
-// Unlocked. A piece is about to write `bytes` in the replica. They count as current there from now,
-// for the pieces queued behind it; nobody else looks before it commits.
+// Unlocked. A piece is about to write `bytes` in the replica.
 cleave_status clv_coherence_begin_write(clv_replica *replica, cleave_range bytes);
 
 // That piece is done, and `sent_home` says whether the host has its bytes too. False, with nothing

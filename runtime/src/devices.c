@@ -224,6 +224,9 @@ void clv_devices_changed(cleave_runtime *rt) {
 void clv_devices_rouse(cleave_task *task) {
     cleave_runtime *rt = task->runtime;
     if (task->runnable & CLV_HOST_BIT) {
+        if (rt->pool.busy > 0) {
+            clv_pool_interrupt_below(&rt->pool, task->priority);
+        }
         clv_pool_note_work(&rt->pool, clv_cost_host_seconds(task, task->ledger.open_count));
     }
     CLV_EACH_DEVICE (device, task->runnable & ~CLV_HOST_BIT) {

@@ -37,9 +37,9 @@ size_t cleave_ledger_tasks(cleave_runtime *runtime, cleave_task **tasks, size_t 
     size_t count = 0;
     clv_lock(runtime);
     clv_flag_set(&runtime->ledger_flag, false);
-    for (clv_link *link = runtime->tasks.next; link != &runtime->tasks && count < capacity;
+    for (clv_link *link = runtime->lendable.next; link != &runtime->lendable && count < capacity;
          link = link->next) {
-        cleave_task *task = CLV_OWNER(link, cleave_task, link);
+        cleave_task *task = CLV_OWNER(link, cleave_task, lendable);
         if (is_lendable(task) && (task->ledger.open_count > 0 || lent_count(task) > 0)) {
             task->references++;
             tasks[count++] = task;
@@ -171,7 +171,7 @@ cleave_status cleave_ledger_claim(cleave_task *task, size_t wanted, cleave_range
     *indices = (cleave_range){0};
     clv_lock(task->runtime);
     cleave_status status = open_loans(task);
-    if (!status && (task->ledger.open_count == 0 || clv_is_paused(task->runtime))) {
+    if (!status && (task->ledger.open_count == 0 || task->runtime->paused)) {
         status = CLEAVE_BUSY;
     }
     if (!status && !clv_ranges_reserve(&task->ledger.loans->lent)) {

@@ -1,22 +1,10 @@
 #include "order.h"
 
 #include "buffer.h"
-#include "errors.h"
+#include "spoil.h"
 #include <stdlib.h>
-#include <string.h>
 
 enum { SEVERAL_DEVICES = UINT8_MAX };
-
-static cleave_range extent_in(const cleave_task *task, const clv_arg *arg) {
-    if (arg->shape.kind == CLEAVE_ARG_REDUCTION) {
-        return (cleave_range){0, arg->buffer->size};
-    }
-    return clv_extent_of(&arg->shape, task->count, task->part);
-}
-
-static clv_use **tree_for(const clv_arg *arg) {
-    return clv_writes(&arg->shape) ? &arg->buffer->writers : &arg->buffer->readers;
-}
 
 // The uses by earlier tasks that `arg` must wait for.
 static clv_use *conflicts_of(const clv_arg *arg) {
@@ -67,7 +55,7 @@ static bool add_edge(cleave_task *earlier, cleave_task *later) {
 bool clv_order_link(cleave_task *task) {
     for (clv_arg *arg = task->args; arg < task->args + task->arg_count; arg++) {
         arg->use.task = task;
-        arg->use.bytes = arg->buffer ? extent_in(task, arg) : (cleave_range){0};
+        arg->use.bytes = arg->buffer ? clv_task_extent(task, arg) : (cleave_range){0};
     }
     for (clv_arg *arg = task->args; arg < task->args + task->arg_count; arg++) {
         for (clv_use *use = conflicts_of(arg); use; use = use->next_found) {
@@ -88,24 +76,42 @@ void clv_order_withdraw(cleave_task *task) {
     }
 }
 
-// Whoever comes next for these bytes waits for `writer`, and so for the uses before it too.
-// Dropping those keeps the trees small.
+static void insert_use(clv_use *use) {
+    if (clv_length(use->bytes) > 0) {
+        clv_uses_insert(use->tree, use);
+    }
+}
+
+// Whoever comes next for these bytes waits for `writer`, and so for the uses before it too. Cutting
+// the bytes out of those keeps the trees small and the edges few, but is not needed for the order.
 static void supersede_uses(const clv_arg *writer) {
     const cleave_range written = writer->use.bytes;
     for (clv_use *use = conflicts_of(writer); use; use = use->next_found) {
-        cleave_range rest = use->bytes;
-        if (written.begin <= rest.begin) {
-            rest.begin = clv_min(written.end, rest.end);
-        } else if (written.end >= rest.end) {
-            rest.end = written.begin;
-        } else {
-            continue;
+        const cleave_range before = {use->bytes.begin, clv_max(written.begin, use->bytes.begin)};
+        const cleave_range after = {clv_min(written.end, use->bytes.end), use->bytes.end};
+        if (clv_length(before) > 0 && clv_length(after) > 0) {
+            clv_use *rest = malloc(sizeof *rest);
+            if (!rest) {
+                continue;
+            }
+            *rest = (clv_use){after, use->task, use->tree, .rest = use->rest};
+            use->rest = rest;
+            insert_use(rest);
         }
-        clv_use **tree = tree_for(CLV_OWNER(use, clv_arg, use));
-        clv_uses_remove(tree, use);
-        use->bytes = rest;
-        if (clv_length(rest) > 0) {
-            clv_uses_insert(tree, use);
+        clv_uses_remove(use->tree, use);
+        use->bytes = clv_length(before) > 0 ? before : after;
+        insert_use(use);
+    }
+}
+
+static void remove_uses(clv_arg *arg) {
+    for (clv_use *use = &arg->use, *rest = NULL; use; use = rest) {
+        if (clv_length(use->bytes) > 0) {
+            clv_uses_remove(use->tree, use);
+        }
+        rest = use->rest;
+        if (use != &arg->use) {
+            free(use);
         }
     }
 }
@@ -119,36 +125,9 @@ void clv_order_enter(cleave_task *task) {
         if (clv_writes(&arg->shape) && task->blockers > 0) {
             supersede_uses(arg);
         }
-        if (clv_length(arg->use.bytes) > 0) {
-            clv_uses_insert(tree_for(arg), &arg->use);
-        }
-    }
-}
-
-// Row by row, since the padding of one slice may be the rows of another.
-static void spoil_rows(const cleave_task *task, const clv_arg *arg) {
-    cleave_buffer *buffer = arg->buffer;
-    const cleave_range extent = extent_in(task, arg);
-    const bool padded = clv_is_padded(&arg->shape);
-    const size_t length = padded ? arg->shape.length : clv_length(extent);
-    for (size_t at = extent.begin; at < extent.end; at += padded ? arg->shape.stride : length) {
-        clv_ranges_add_at_least(&buffer->spoiled, (cleave_range){at, at + length});
-    }
-    free(buffer->spoiled_by);
-    buffer->spoiled_by = task->status == CLEAVE_DEPENDENCY_FAILED
-                             ? clv_format("%s", clv_task_message(task))
-                             : clv_format("an earlier task, %s, did not write these bytes: %s",
-                                          clv_task_name(task), clv_task_message(task));
-}
-
-// From the last row back, so that each removal is from the end of the set.
-static void mend_rows(const cleave_task *task, const clv_arg *arg) {
-    const cleave_range extent = extent_in(task, arg);
-    const bool padded = clv_is_padded(&arg->shape);
-    const size_t length = padded ? arg->shape.length : clv_length(extent);
-    for (size_t end = extent.end; end > extent.begin;
-         end -= clv_min(padded ? arg->shape.stride : length, end - extent.begin)) {
-        clv_ranges_remove(&arg->buffer->spoiled, (cleave_range){end - length, end});
+        arg->use.tree = clv_writes(&arg->shape) ? &arg->buffer->writers : &arg->buffer->readers;
+        arg->use.rest = NULL;
+        insert_use(&arg->use);
     }
 }
 
@@ -158,13 +137,9 @@ void clv_order_leave(cleave_task *task) {
         if (!arg->buffer) {
             continue;
         }
-        if (clv_length(arg->use.bytes) > 0) {
-            clv_uses_remove(tree_for(arg), &arg->use);
-        }
-        if (clv_writes(&arg->shape) && task->status && !clv_is_hold(task)) {
-            spoil_rows(task, arg);
-        } else if (clv_writes(&arg->shape) && !task->status && arg->buffer->spoiled.count) {
-            mend_rows(task, arg);
+        remove_uses(arg);
+        if (clv_writes(&arg->shape)) {
+            clv_spoil_or_mend(task, arg);
         }
         clv_buffer_unreference(arg->buffer);
     }
@@ -174,33 +149,6 @@ void clv_order_leave(cleave_task *task) {
         }
     }
     task->successor_count = 0;
-}
-
-// Whether any of `bytes` lies in a row, and not only in padding.
-static bool touches_rows(const clv_shape *shape, cleave_range bytes) {
-    if (!clv_is_padded(shape)) {
-        return true;
-    }
-    const size_t column = (bytes.begin - shape->offset) % shape->stride;
-    return column < shape->length || column + clv_length(bytes) > shape->stride;
-}
-
-bool clv_reads_spoiled_bytes(const cleave_task *task, char **why) {
-    for (const clv_arg *arg = task->args; arg < task->args + task->arg_count; arg++) {
-        const cleave_buffer *buffer = arg->buffer;
-        if (!buffer || !buffer->spoiled.count || !(arg->shape.mode & CLEAVE_READ) || arg->fed) {
-            continue;
-        }
-        cleave_range rest = extent_in(task, arg);
-        for (cleave_range bad; clv_ranges_find(&buffer->spoiled, rest, &bad);
-             rest.begin = bad.end) {
-            if (touches_rows(&arg->shape, bad)) {
-                *why = buffer->spoiled_by ? strdup(buffer->spoiled_by) : NULL;
-                return true;
-            }
-        }
-    }
-    return false;
 }
 
 bool clv_is_behind_own_hold(cleave_runtime *rt, const cleave_task *task) {

@@ -1,7 +1,5 @@
 // The order between tasks, derived from the bytes they use.
-//
-// Order alone never carries a failure. A failed task spoils the bytes it was to write, and whoever
-// reads those fails in turn: the same outcome whether the reader came before the failure or after.
+// Order alone never carries a failure; see spoil.h.
 #ifndef CLV_ORDER_H
 #define CLV_ORDER_H
 
@@ -16,9 +14,6 @@ void clv_order_enter(cleave_task *task);
 
 // Records what the ended task wrote or spoiled, lets go of its buffers and unblocks its successors.
 void clv_order_leave(cleave_task *task);
-
-// If so, `*why` is a new string, or null, that names the first cause.
-bool clv_reads_spoiled_bytes(const cleave_task *task, char **why);
 
 // Whether `task`, or if that is null any unreported task, waits for a range this thread holds.
 bool clv_is_behind_own_hold(cleave_runtime *rt, const cleave_task *task);

@@ -117,8 +117,9 @@ static void set_defaults(cleave_runtime *rt) {
         rt->desc.threads = (unsigned)clv_min(rt->cores, CLEAVE_MAX_THREADS);
     }
     rt->dispatch_flag.fd = rt->ledger_flag.fd = -1;
-    clv_link *lists[] = {&rt->tasks, &rt->chores,      &rt->waiters,     &rt->buffers,
-                         &rt->holds, &rt->to_dispatch, &rt->kernels.all, &rt->pool.sleepers};
+    clv_link *lists[] = {&rt->tasks,       &rt->chores,      &rt->waiters,
+                         &rt->lendable,    &rt->buffers,     &rt->holds,
+                         &rt->to_dispatch, &rt->kernels.all, &rt->pool.sleepers};
     for (size_t i = 0; i < sizeof lists / sizeof(clv_link *); i++) {
         clv_list_init(lists[i]);
     }
@@ -185,14 +186,15 @@ void cleave_runtime_destroy(cleave_runtime *runtime) {
 
 void cleave_runtime_pause(cleave_runtime *runtime) {
     clv_lock(runtime);
-    atomic_store(&runtime->paused, true);
+    runtime->paused = true;
+    clv_pool_interrupt_below(&runtime->pool, CLEAVE_PRIORITY_HIGH + 1);
     runtime->paused_by = pthread_self();
     clv_unlock(runtime);
 }
 
 void cleave_runtime_resume(cleave_runtime *runtime) {
     clv_lock(runtime);
-    atomic_store(&runtime->paused, false);
+    runtime->paused = false;
     clv_devices_rouse_all(runtime);
     clv_flag_set(&runtime->ledger_flag, true);
     clv_unlock(runtime);

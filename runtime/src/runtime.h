@@ -27,18 +27,19 @@ struct cleave_runtime { // NOLINT(clang-analyzer-optin.performance.Padding)
     unsigned cores;
     double rest_per_second; // what cpu_limit asks of a worker for each second it computes
     void *scheduler_state;
-    atomic_bool paused; // changed under the lock; workers also read it between pieces
 
     alignas(CLV_CACHE_LINE) clv_spinlock lock;
-    bool destroying;
+    bool paused, destroying;
     bool unblocking; // someone is working through `unblocked`
     unsigned bell_count;
+    uint32_t salvages;
     uint64_t last_id;
     cleave_task *bundleable; // the newest task, if the next could share a bundle with it
     size_t unreported;       // tasks whose end nobody has been told of yet
     size_t offered_to_host;  // tasks in the scheduler's queues that the host can run
     clv_link tasks;          // all of them, oldest first
     clv_link chores;         // tasks that need a fold, a fetch or their `finish`
+    clv_link lendable;
     clv_link waiters;
     cleave_task *unblocked, *last_unblocked;
     cleave_buffer *garbage; // to be freed once the lock is dropped
@@ -72,10 +73,6 @@ void clv_unlock(cleave_runtime *rt);
 
 // Rings `bell`, leaving any system call until the lock is dropped.
 void clv_ring(cleave_runtime *rt, clv_bell *bell);
-
-static inline bool clv_is_paused(cleave_runtime *rt) {
-    return atomic_load_explicit(&rt->paused, memory_order_relaxed);
-}
 
 // Unlocked.
 static inline void clv_observe(cleave_runtime *rt, const cleave_event *event) {

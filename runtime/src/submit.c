@@ -198,8 +198,9 @@ static void copy_plan(cleave_task *task, const cleave_task_desc *desc, const clv
     task->ledger.open.count = task->ledger.open_count > 0;
 }
 
+// `why` is for a caller who is going to wait: the task is turned away if that could never end.
 static cleave_status accept_task(cleave_runtime *rt, const cleave_task_desc *desc,
-                                 const clv_plan *plan, cleave_task **handle) {
+                                 const clv_plan *plan, cleave_task **handle, char **why) {
     if (rt->destroying) {
         return CLEAVE_CANCELLED;
     }
@@ -214,6 +215,11 @@ static cleave_status accept_task(cleave_runtime *rt, const cleave_task_desc *des
     if (!copy_steps(task, desc) || !clv_order_link(task)) {
         clv_task_free(task);
         return CLEAVE_NO_MEMORY;
+    }
+    if (why && clv_check_may_wait_for(rt, task, why)) {
+        clv_order_withdraw(task);
+        clv_task_free(task);
+        return CLEAVE_DEADLOCK;
     }
     clv_order_enter(task);
     rt->unreported++;
@@ -264,7 +270,7 @@ cleave_status cleave_submit(cleave_runtime *runtime, const cleave_task_desc *des
     }
     plan.is_bundle = repeats;
     clv_lock(runtime);
-    status = accept_task(runtime, desc, &plan, task);
+    status = accept_task(runtime, desc, &plan, task, NULL);
     clv_unlock(runtime);
     return status ? explain_rejection(runtime, desc, status) : CLEAVE_OK;
 }
@@ -282,19 +288,13 @@ cleave_status cleave_run(cleave_runtime *runtime, const cleave_task_desc *desc) 
     cleave_task *task = NULL;
     char *why = NULL;
     clv_lock(runtime);
-    if ((status = clv_check_may_block(runtime, &why))) {
+    if ((status = accept_task(runtime, desc, &plan, &task, &why))) {
         clv_unlock(runtime);
-        return clv_fail_with(runtime, status, why);
+        return status == CLEAVE_DEADLOCK ? clv_fail_with(runtime, status, why)
+                                         : explain_rejection(runtime, desc, status);
     }
-    if ((status = accept_task(runtime, desc, &plan, &task))) {
-        clv_unlock(runtime);
-        return explain_rejection(runtime, desc, status);
-    }
-    status = clv_wait_for_task(task, CLV_NEVER, &why);
-    if (!task->reported) {
-        // The caller has no handle to it, and may think that its memory is free.
-        clv_task_fail(task, CLEAVE_CANCELLED, NULL);
-    }
+    clv_wait_until_over(task);
+    status = clv_task_outcome(task, &why);
     clv_task_unreference(task);
     clv_unlock(runtime);
     return status ? clv_fail_with(runtime, status, why) : CLEAVE_OK;

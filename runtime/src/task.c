@@ -7,10 +7,16 @@
 #include "order.h"
 #include "reduce.h"
 #include "schedulers/queue.h"
+#include "spoil.h"
 #include "submit.h"
 #include "wait.h"
 #include <assert.h>
 #include <stdlib.h>
+
+cleave_range clv_task_extent(const cleave_task *task, const clv_arg *arg) {
+    return arg->reducer ? (cleave_range){0, arg->buffer->size}
+                        : clv_extent_of(&arg->shape, task->count, task->part);
+}
 
 void clv_task_unreference(cleave_task *task) {
     if (--task->references == 0) {
@@ -43,6 +49,7 @@ static void report(cleave_task *task) {
     cleave_runtime *rt = task->runtime;
     rt->bundleable = rt->bundleable == task ? NULL : rt->bundleable;
     task->reporting = true;
+    task->salvages_seen = rt->salvages;
     if (task->finish) {
         clv_chores_add_finish(task);
         return;
@@ -57,6 +64,9 @@ void clv_task_end(cleave_task *task) {
     cleave_runtime *rt = task->runtime;
     task->stage = CLV_ENDED;
     clv_queue_discharge(task, 1);
+    if (task->lendable.next) {
+        clv_list_remove(&task->lendable);
+    }
     if (!task->uncut && !clv_is_hold(task)) {
         clv_flag_set(&rt->ledger_flag, true);
     }
@@ -151,6 +161,9 @@ static void make_ready(cleave_task *task) {
     if (!task->status && task->reduces && !clv_partials_allocate(task)) {
         record_failure(task, CLEAVE_NO_MEMORY,
                        clv_format("%s: out of memory for a reduction", clv_task_name(task)));
+    }
+    if (!task->uncut && !task->is_bundle) {
+        clv_list_append(&task->runtime->lendable, &task->lendable);
     }
     clv_task_offer(task);
 }

@@ -68,11 +68,13 @@ struct cleave_task {
     uint8_t follows_on; // the device that `flying_blockers` counts for
     uint16_t step_count, arg_count;
     uint16_t runnable, refused; // devices
+    uint32_t salvages_seen;     // the runtime's count when it was reported
     uint32_t blockers, flying_blockers;
 
     uint32_t successor_count, successor_capacity;
     cleave_task **successors, *first_successor;
     cleave_task *next; // in the runtime's `unblocked` or `spare`
+    clv_link lendable; // in the runtime's, while it is ready, if it can be cut
     clv_link chore;    // in the runtime's `chores`, `to_dispatch` or `holds`
 
     size_t count, grain, block;
@@ -107,6 +109,9 @@ static inline const char *clv_task_name(const cleave_task *task) {
 static inline bool clv_is_stopped(cleave_task *task) {
     return atomic_load_explicit(&task->stopped, memory_order_relaxed);
 }
+
+// One run that holds all the bytes that the task touches through `arg`, which has a buffer.
+cleave_range clv_task_extent(const cleave_task *task, const clv_arg *arg);
 
 // Starts `task`, which nothing blocks any more, and all that its end unblocks in turn.
 void clv_task_unblock(cleave_task *task);

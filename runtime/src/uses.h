@@ -8,6 +8,8 @@
 typedef struct clv_use {
     cleave_range bytes; // empty while the use is in no tree
     cleave_task *task;
+    struct clv_use **tree; // its root
+    struct clv_use *rest;  // on the heap: what a later write has split off from it
     struct clv_use *left, *right;
     size_t furthest_end; // in this subtree
     struct clv_use *next_found;

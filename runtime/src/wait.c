@@ -47,8 +47,8 @@ static cleave_status check_outside_callback(cleave_runtime *rt, char **why) {
                                       : CLEAVE_OK;
 }
 
-cleave_status clv_check_may_block(cleave_runtime *rt, char **why) {
-    if (clv_is_paused(rt) && pthread_equal(rt->paused_by, pthread_self())) {
+static cleave_status check_may_block(cleave_runtime *rt, char **why) {
+    if (rt->paused && pthread_equal(rt->paused_by, pthread_self())) {
         return deadlock(why, "this thread has paused the runtime");
     }
     return check_outside_callback(rt, why);
@@ -58,7 +58,7 @@ cleave_status clv_check_may_wait_for(cleave_runtime *rt, const cleave_task *task
     if (!clv_list_empty(&rt->holds) && clv_is_behind_own_hold(rt, task)) {
         return deadlock(why, "this thread has acquired bytes that must be released first");
     }
-    return clv_check_may_block(rt, why);
+    return check_may_block(rt, why);
 }
 
 static bool is_over(const cleave_runtime *rt, const cleave_task *task) {
@@ -66,6 +66,11 @@ static bool is_over(const cleave_runtime *rt, const cleave_task *task) {
         return rt->unreported == 0;
     }
     return clv_is_hold(task) ? task->stage != CLV_BLOCKED : task->reported;
+}
+
+// Not inlined, or GCC takes the waiter, which leaves the list before its frame ends, to dangle.
+__attribute__((noinline)) static void enlist(cleave_runtime *rt, clv_waiter *waiter) {
+    clv_list_append(&rt->waiters, &waiter->link);
 }
 
 static void doze(cleave_runtime *rt, clv_waiter *waiter, uint64_t until_ns) {
@@ -104,7 +109,7 @@ static void wait_helping(cleave_runtime *rt, clv_waiter *waiter) {
 
 static void wait_until(cleave_runtime *rt, cleave_task *task, uint64_t until_ns) {
     clv_waiter waiter = {.thread = pthread_self(), .task = task};
-    clv_list_append(&rt->waiters, &waiter.link);
+    enlist(rt, &waiter);
     if (until_ns == CLV_NEVER) {
         wait_helping(rt, &waiter);
     }
@@ -115,8 +120,8 @@ static void wait_until(cleave_runtime *rt, cleave_task *task, uint64_t until_ns)
     clv_list_remove(&waiter.link);
 }
 
-void clv_wait_for_hold(cleave_task *hold) {
-    wait_until(hold->runtime, hold, CLV_NEVER);
+void clv_wait_until_over(cleave_task *task) {
+    wait_until(task->runtime, task, CLV_NEVER);
 }
 
 void clv_wait_for_quiet(cleave_runtime *rt) {
@@ -125,12 +130,19 @@ void clv_wait_for_quiet(cleave_runtime *rt) {
 
 void clv_wait_for_news(cleave_runtime *rt) {
     clv_waiter waiter = {.thread = pthread_self(), .for_news = true};
-    clv_list_append(&rt->waiters, &waiter.link);
+    enlist(rt, &waiter);
     doze(rt, &waiter, CLV_NEVER);
     clv_list_remove(&waiter.link);
 }
 
-cleave_status clv_wait_for_task(cleave_task *task, uint64_t until_ns, char **why) {
+cleave_status clv_task_outcome(const cleave_task *task, char **why) {
+    if (task->status) {
+        *why = clv_format("%s", clv_task_message(task));
+    }
+    return task->status;
+}
+
+static cleave_status wait_for_task(cleave_task *task, uint64_t until_ns, char **why) {
     cleave_runtime *rt = task->runtime;
     if (!task->reported && until_ns > 0) {
         // What is left of a failed task goes on through a pause or a hold.
@@ -146,10 +158,7 @@ cleave_status clv_wait_for_task(cleave_task *task, uint64_t until_ns, char **why
         *why = clv_format("%s: still not done when the wait timed out", clv_task_name(task));
         return CLEAVE_TIMEOUT;
     }
-    if (task->status) {
-        *why = clv_format("%s", clv_task_message(task));
-    }
-    return task->status;
+    return clv_task_outcome(task, why);
 }
 
 static cleave_status lock_and_wait(cleave_task *task, uint64_t until_ns) {
@@ -159,7 +168,7 @@ static cleave_status lock_and_wait(cleave_task *task, uint64_t until_ns) {
     cleave_runtime *rt = task->runtime;
     char *why = NULL;
     clv_lock(rt);
-    const cleave_status status = clv_wait_for_task(task, until_ns, &why);
+    const cleave_status status = wait_for_task(task, until_ns, &why);
     clv_unlock(rt);
     return status ? clv_fail_with(rt, status, why) : CLEAVE_OK;
 }

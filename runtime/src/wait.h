@@ -9,17 +9,15 @@
 // Whether this thread is running a kernel or a callback for the runtime.
 bool clv_is_inside_callback(cleave_runtime *rt);
 
-// CLEAVE_DEADLOCK if this thread cannot wait for any task at all.
-cleave_status clv_check_may_block(cleave_runtime *rt, char **why);
-
-// The same, and also if it holds bytes that `task` (or, if null, any task) waits for.
+// CLEAVE_DEADLOCK if this thread is inside a callback, has paused the runtime, or holds bytes that
+// `task` (or, if null, any task) waits for.
 cleave_status clv_check_may_wait_for(cleave_runtime *rt, const cleave_task *task, char **why);
 
-// Returns the task's status, or why the wait ended before the task did.
-cleave_status clv_wait_for_task(cleave_task *task, uint64_t until_ns, char **why);
+// Until the task is reported, or the hold has its bytes.
+void clv_wait_until_over(cleave_task *task);
 
-// Until the hold has its bytes.
-void clv_wait_for_hold(cleave_task *hold);
+// The status of a reported task.
+cleave_status clv_task_outcome(const cleave_task *task, char **why);
 
 // Until every task is reported.
 void clv_wait_for_quiet(cleave_runtime *rt);

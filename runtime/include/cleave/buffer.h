@@ -8,8 +8,7 @@
 // The range that stands for all of a buffer.
 static const cleave_range CLEAVE_ALL = {0, SIZE_MAX};
 
-// Allocates `size` zero bytes, aligned to 128. Devices that share the host's memory use them
-// without a copy.
+// Allocates `size` zero bytes, aligned to 128. OpenCL CPU devices use them without a copy.
 CLEAVE_API CLEAVE_CHECKED cleave_status cleave_buffer_create(cleave_runtime *runtime, size_t size,
                                                              cleave_buffer **buffer);
 

@@ -4,7 +4,7 @@
 // worker or a device.
 //
 // Arguments are numbered through all of a task's steps. Ranges of indices start and end on block
-// boundaries.
+// boundaries. Calls about the same indices must not overlap in time.
 #ifndef CLEAVE_LEDGER_H
 #define CLEAVE_LEDGER_H
 
@@ -29,8 +29,8 @@ typedef struct cleave_result {
 // come back, bytes that a read asked for arrive, or a claimable task ends.
 CLEAVE_API CLEAVE_CHECKED cleave_status cleave_ledger_watch(cleave_runtime *runtime, int *fd);
 
-// Clears that descriptor and lists, oldest first, up to `capacity` tasks that are ready, can be cut
-// and have open or lent indices. Returns their number. The caller releases each handle.
+// Clears that descriptor and lists, longest ready first, up to `capacity` tasks that are ready, can
+// be cut and have open or lent indices. Returns their number. The caller releases each handle.
 CLEAVE_API size_t cleave_ledger_tasks(cleave_runtime *runtime, cleave_task **tasks,
                                       size_t capacity);
 

@@ -14,7 +14,7 @@
 // A ready task that has indices nobody has claimed.
 typedef struct cleave_offer cleave_offer;
 
-// Offers by priority, then in the order they were added. Zero is an empty queue.
+// Offers by priority, then oldest first. Zero is an empty queue.
 typedef struct cleave_queue {
     struct cleave_queue_line {
         cleave_offer *first, *last;

@@ -49,7 +49,7 @@ typedef struct cleave_task_desc {
     unsigned then_count;
 
     // Cuts fall between blocks. The size of a block follows from this description alone, and is a
-    // multiple of `grain` (default 1).
+    // multiple of `grain` (default 1). A task that cannot be cut is one block.
     size_t grain;
 
     cleave_priority priority;

@@ -220,7 +220,7 @@ static void commit_pieces(clv_seat *seat, unsigned end, double seconds_per_weigh
     }
 }
 
-// The last first, since a task that comes back goes to the front of its queue.
+// The last first, since the front of a queue is where a task finds its place soonest.
 static void give_back_pieces(const clv_seat *seat, unsigned begin, unsigned end) {
     while (end > begin) {
         unsigned first = end - 1;
@@ -293,7 +293,7 @@ static clv_play play_hand(cleave_runtime *rt, clv_seat *seat, const clv_deal *de
                           timed && predicted < INFINITY ? start_ns + clv_ns(predicted) : 0,
                           memory_order_relaxed);
     clv_play play = {0};
-    while (play.succeeded < deal->count && !clv_is_paused(rt) && !play.failure) {
+    while (play.succeeded < deal->count && !clv_is_interrupted(&seat->bench) && !play.failure) {
         const unsigned cursor = atomic_fetch_add_explicit(&seat->cursor, 1, memory_order_acq_rel);
         if ((cursor & STARTED_MASK) >= cursor >> SIZE_SHIFT) {
             break;
@@ -303,7 +303,7 @@ static clv_play play_hand(cleave_runtime *rt, clv_seat *seat, const clv_deal *de
                            ? CLEAVE_CANCELLED
                            : clv_host_run(&seat->bench, piece->task, piece->indices,
                                           piece->on_devices, &play.why);
-        play.succeeded += !play.failure;
+        play.succeeded += !play.failure && !seat->bench.left_undone;
     }
     play.seconds = timed ? clv_seconds(clv_now_ns() - start_ns + 1) : 0;
     *rested_at_ns = rests ? rest_after(rt, cpu_before_ns, start_ns) : 0;
@@ -312,17 +312,23 @@ static clv_play play_hand(cleave_runtime *rt, clv_seat *seat, const clv_deal *de
 
 static void settle_hand(clv_seat *seat, clv_play play) {
     const unsigned size = atomic_load_explicit(&seat->cursor, memory_order_relaxed) >> SIZE_SHIFT;
-    const double weight =
-        play.failure || play.seconds == 0 ? 0 : weight_of_pieces(seat, 0, play.succeeded);
+    const double weight = play.failure || seat->bench.left_undone || play.seconds == 0
+                              ? 0
+                              : weight_of_pieces(seat, 0, play.succeeded);
     commit_pieces(seat, play.succeeded, weight > 0 ? play.seconds / weight : 0);
     if (play.failure) {
         clv_task_fail(seat->hand[play.succeeded].task, play.failure, play.why);
+    } else if (seat->bench.left_undone) {
+        clv_piece *piece = &seat->hand[play.succeeded];
+        const size_t done = clv_length(piece->indices) - seat->bench.left_undone;
+        piece->indices.begin += done;
+        clv_task_commit(piece->task, done);
     }
     give_back_pieces(seat, play.succeeded, size);
 }
 
 clv_turn clv_host_take_turn(cleave_runtime *rt, unsigned preferred, const cleave_task *awaited) {
-    clv_seat *seat = clv_is_paused(rt) ? NULL : find_seat(rt, preferred);
+    clv_seat *seat = rt->paused ? NULL : find_seat(rt, preferred);
     if (!seat) {
         return CLV_NO_WORK;
     }
@@ -344,6 +350,11 @@ clv_turn clv_host_take_turn(cleave_runtime *rt, unsigned preferred, const cleave
     seat->taken = true;
     seat->seen = false;
     seat->settled = 0;
+    const int priority = seat->hand[deal.count - 1].task->priority;
+    seat->bench.interrupts = &rt->pool.interrupts[priority - CLEAVE_PRIORITY_LOW].count;
+    seat->bench.interrupts_seen =
+        atomic_load_explicit(seat->bench.interrupts, memory_order_relaxed);
+    seat->bench.left_undone = 0;
     rt->pool.busy++;
     clv_devices_rouse_opencl(rt); // what the host took changes what is worth it for them
     clv_unlock(rt);

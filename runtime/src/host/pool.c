@@ -47,9 +47,7 @@ void clv_pool_rouse(cleave_runtime *rt) {
         return;
     }
     if (seconds >= WORTH_A_HINT_SECONDS && pool->spinning > 0) {
-        atomic_store_explicit(&pool->hint,
-                              atomic_load_explicit(&pool->hint, memory_order_relaxed) + 1,
-                              memory_order_relaxed);
+        clv_bump(&pool->hint);
     }
     // A submitter wakes one worker, as it may be about to help. Each who finds work wakes two more.
     size_t wanted = pool->busy == 0 || !pool->napper;
@@ -69,7 +67,7 @@ void clv_pool_leave(cleave_runtime *rt) {
 bool clv_pool_spin(cleave_runtime *rt, clv_bell *bell, unsigned *spins) {
     clv_pool *pool = &rt->pool;
     const unsigned app_threads = clv_list_empty(&rt->waiters); // presumably it is running
-    if (*spins >= SPINS_BEFORE_SLEEP || rt->rest_per_second > 0 || clv_is_paused(rt) ||
+    if (*spins >= SPINS_BEFORE_SLEEP || rt->rest_per_second > 0 || rt->paused ||
         pool->busy + pool->spinning + app_threads >= rt->cores) {
         return false;
     }

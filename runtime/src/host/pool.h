@@ -7,11 +7,12 @@
 
 #include "base/list.h"
 #include "base/system.h"
+#include <cleave/task.h>
 #include <stdalign.h>
 
 typedef struct clv_pool { // NOLINT(clang-analyzer-optin.performance.Padding): see `hint`
-    double unattended; // predicted seconds of the work noted under this hold of the lock
-    unsigned size;     // threads, and seats: how many may compute at once
+    double unattended;    // predicted seconds of the work noted under this hold of the lock
+    unsigned size;        // threads, and seats: how many may compute at once
     unsigned started;
     unsigned busy; // seats taken
     unsigned spinning, waking;
@@ -21,6 +22,11 @@ typedef struct clv_pool { // NOLINT(clang-analyzer-optin.performance.Padding): s
     struct clv_worker *workers;
     struct clv_seat *seats;
     alignas(CLV_CACHE_LINE) atomic_uint hint; // changes when spinners should look at once
+
+    // For each priority from low to high: changes when a hand of it should stop between pieces.
+    struct {
+        alignas(CLV_CACHE_LINE) atomic_uint count;
+    } interrupts[3];
 } clv_pool;
 
 // Too little to hurry for, but someone must be keeping watch.
@@ -28,6 +34,18 @@ typedef struct clv_pool { // NOLINT(clang-analyzer-optin.performance.Padding): s
 
 static inline void clv_pool_note_work(clv_pool *pool, double seconds) {
     pool->unattended += seconds + CLV_ANY_WORK;
+}
+
+// A counter that only changes under the lock.
+static inline void clv_bump(atomic_uint *counter) {
+    atomic_store_explicit(counter, atomic_load_explicit(counter, memory_order_relaxed) + 1,
+                          memory_order_relaxed);
+}
+
+static inline void clv_pool_interrupt_below(clv_pool *pool, int priority) {
+    for (int lower = CLEAVE_PRIORITY_LOW; lower < priority; lower++) {
+        clv_bump(&pool->interrupts[lower - CLEAVE_PRIORITY_LOW].count);
+    }
 }
 
 // Both unlocked.

@@ -94,7 +94,7 @@ static cleave_status run_step(clv_bench *bench, cleave_task *task, const clv_ste
         has_scratch |= clv_is_scratch(shape);
     }
     if (task->is_bundle) {
-        return clv_bundle_run(task, indices, &piece, why);
+        return clv_bundle_run(bench, task, indices, &piece, why);
     }
     return has_scratch || step->kernel->def.configure
                ? configure_and_call(bench, task, step, &piece, why)

@@ -9,7 +9,17 @@ typedef struct clv_bench {
     unsigned number;
     char *scratch;
     size_t scratch_size;
+
+    // For the hand being played.
+    atomic_uint *interrupts;
+    unsigned interrupts_seen;
+    size_t left_undone; // the last members of a bundle that was interrupted
 } clv_bench;
+
+// Unlocked. Whether the runtime has been paused, or something more urgent has come.
+static inline bool clv_is_interrupted(const clv_bench *bench) {
+    return atomic_load_explicit(bench->interrupts, memory_order_relaxed) != bench->interrupts_seen;
+}
 
 void clv_bench_clear(clv_bench *bench);
 

@@ -219,6 +219,16 @@ void clv_flight_release(clv_flight *flight, clv_opencl *device) {
     }
 }
 
+bool clv_flight_promise(clv_flight *flight) {
+    bool promised = true;
+    for (unsigned i = 0; i < flight->task->arg_count; i++) {
+        const clv_binding *binding = &flight->bindings[i];
+        promised &= !binding->writing ||
+                    clv_ranges_add(&binding->replica->current, binding->window.parts[0]);
+    }
+    return promised;
+}
+
 bool clv_flight_unbind(clv_flight *flight, bool succeeded) {
     const bool launched = flight->first != NULL;
     bool sound = true;
@@ -236,7 +246,7 @@ bool clv_flight_unbind(clv_flight *flight, bool succeeded) {
         if (succeeded && clv_coherence_end_write(replica, bytes, flight->sends_home)) {
             continue;
         }
-        if (launched || !binding->reads) {
+        if (launched) {
             clv_coherence_abort_write(replica, bytes);
         }
         // What was being changed in the host's own memory cannot be done over.

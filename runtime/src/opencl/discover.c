@@ -72,11 +72,13 @@ static void describe_powers(clv_opencl *device, cleave_device_info *info) {
     device->budget = memory / 4 * 3;
 }
 
-// Until then, mapping for a write could put the device's old bytes over the host's new ones.
-static bool is_before_1_2(const clv_opencl *device) {
+// A GPU's driver may copy or pin the memory that it is given, even where that is unified. And
+// before 1.2, mapping for a write could put the device's old bytes over the host's new ones.
+static bool works_in_host_memory(const clv_opencl *device) {
     char version[TEXT_SIZE] = "";
     ASK(device, CL_DEVICE_VERSION, version);
-    return strcmp(version, "OpenCL 1.2") < 0;
+    return device->info->kind == CLEAVE_DEVICE_OPENCL_CPU && device->info->unified_memory &&
+           strcmp(version, "OpenCL 1.2") >= 0;
 }
 
 static bool add_device(cleave_runtime *rt, const clv_opencl_api *api, unsigned number,
@@ -98,7 +100,7 @@ static bool add_device(cleave_runtime *rt, const clv_opencl_api *api, unsigned n
     describe_powers(device, &listed->info);
     listed->info.chosen = rt->devices.chosen >> number & 1;
     listed->opencl = device;
-    listed->shares_memory = listed->info.unified_memory && !is_before_1_2(device);
+    listed->shares_memory = works_in_host_memory(device);
     clv_cost_assume(listed);
     clv_log(&rt->desc, CLEAVE_LOG_INFO, "%s: found %s (%s)", listed->info.id, listed->info.name,
             listed->info.driver);

@@ -20,6 +20,7 @@ typedef struct clv_flight {
     cleave_range indices;
     bool streamed;   // the buffers do not fit, so its slices get windows of their own
     bool sends_home; // results come back before it commits, so losing the device loses nothing
+    bool leads;      // tasks that wait for it may follow it into the queue
     bool alone;      // nothing was ahead of it in the queue
     bool unhurried;  // the device has so much ahead of it that its queue needs no flush yet
     bool sampled;    // its time is asked for
@@ -58,6 +59,10 @@ clv_fault clv_flight_launch(clv_flight *flight, clv_opencl *device);
 clv_fault clv_flight_await(clv_flight *flight, clv_opencl *device);
 clv_fault clv_flight_collect(clv_flight *flight, clv_opencl *device);
 void clv_flight_release(clv_flight *flight, clv_opencl *device);
+
+// With the lock held, after the launch: lets the results count as being on the device, for the
+// flights behind it. Nobody else looks before it commits. False if memory runs out.
+bool clv_flight_promise(clv_flight *flight);
 
 // With the lock held: records where the results are, or that there are none, and frees the
 // bindings. False if the piece can be neither committed nor run again.

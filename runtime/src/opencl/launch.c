@@ -5,6 +5,8 @@
 #include "configure.h"
 #include "errors.h"
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 // Work-groups for each compute unit: enough to even out spans of unequal cost.
 enum { GROUPS_PER_UNIT = 32 };
@@ -48,8 +50,9 @@ typedef struct clv_launching {
     const clv_step *step;
     const clv_build *build;
     clv_settings settings;
-    cl_uint slot;  // the next of the driver's arguments
-    size_t groups; // of a portable kernel
+    cl_uint slot;        // the next of the driver's arguments
+    size_t span, groups; // of a portable kernel
+    size_t offset[3];
 } clv_launching;
 
 static cl_int pass(clv_launching *at, size_t size, const void *value) {
@@ -75,29 +78,39 @@ static cl_uint4 layout_of(const clv_arg *arg, const clv_binding *binding, size_t
 
 static cl_int pass_arg(clv_launching *at, unsigned position) {
     const clv_arg *arg = &at->step->args[position];
-    clv_binding *binding = &at->flight->bindings[arg->twin];
-    size_t scratch = at->settings.launch.sizes[position];
+    const clv_binding *binding = &at->flight->bindings[arg->twin];
     if (arg->shape.kind == CLEAVE_ARG_VALUE) {
         return pass(at, arg->shape.length, at->settings.values[position]);
     }
     if (arg->shape.kind == CLEAVE_ARG_LOCAL) {
-        return pass(at, clv_max(scratch, 1), NULL);
+        return pass(at, clv_max(at->settings.launch.sizes[position], 1), NULL);
     }
-    cl_int error = CL_SUCCESS;
-    if (arg->shape.kind == CLEAVE_ARG_SCRATCH && scratch > 0) {
-        if (scratch > UINT32_MAX / 2 || scratch > SIZE_MAX / 2 / at->groups) {
-            return CL_INVALID_BUFFER_SIZE;
-        }
-        scratch = clv_divide_up(scratch, CLV_BUFFER_ALIGNMENT) * CLV_BUFFER_ALIGNMENT;
-        binding->size = scratch * at->groups;
-        binding->memory = clv_opencl_allocate(at->device, binding->size, &error);
-    }
-    error = error ? error : pass(at, sizeof(cl_mem), binding->memory ? &binding->memory : NULL);
+    const cl_int error = pass(at, sizeof(cl_mem), binding->memory ? &binding->memory : NULL);
     if (error || !at->step->kernel->def.portable) {
         return error;
     }
-    const cl_uint4 layout = layout_of(arg, binding, scratch);
+    const cl_uint4 layout = layout_of(arg, binding, binding->size / at->groups);
     return pass(at, sizeof layout, &layout);
+}
+
+// Each group of a portable kernel gets scratch of its own.
+static cl_int allocate_scratch(clv_launching *at) {
+    cl_int error = CL_SUCCESS;
+    for (unsigned i = 0; i < at->step->arg_count && !error; i++) {
+        const clv_arg *arg = &at->step->args[i];
+        const size_t size = at->settings.launch.sizes[i];
+        if (arg->shape.kind != CLEAVE_ARG_SCRATCH || size == 0) {
+            continue;
+        }
+        if (size > UINT32_MAX / 2 || size > SIZE_MAX / 2 / at->groups) {
+            return CL_INVALID_BUFFER_SIZE;
+        }
+        clv_binding *binding = &at->flight->bindings[arg->twin];
+        binding->size =
+            clv_divide_up(size, CLV_BUFFER_ALIGNMENT) * CLV_BUFFER_ALIGNMENT * at->groups;
+        binding->memory = clv_opencl_allocate(at->device, binding->size, &error);
+    }
+    return error;
 }
 
 // What a span must be a multiple of. On a GPU the task's grain can leave too few groups, or most of
@@ -116,18 +129,15 @@ static size_t span_unit(const clv_launching *at) {
 }
 
 // Each work-group gets a span of the piece, which for a reduction is one block.
-static cl_int shape_portable(clv_launching *at, cleave_work *work) {
+static void shape_portable(clv_launching *at, cleave_work *work) {
     const cleave_task *task = at->flight->task;
     const cleave_range indices = at->flight->indices;
     const size_t wanted = task->uncut ? 1 : (size_t)at->device->info->units * GROUPS_PER_UNIT;
     const size_t unit = span_unit(at);
     const size_t even = clv_divide_up(clv_divide_up(clv_length(indices), wanted), unit) * unit;
-    const size_t span = clv_min(task->reduces ? task->block : even, task->count);
-    at->groups = clv_divide_up(clv_length(indices), span);
+    at->span = clv_min(task->reduces ? task->block : even, task->count);
+    at->groups = clv_divide_up(clv_length(indices), at->span);
     *work = (cleave_work){1, {at->groups * at->build->team}, {at->build->team}};
-    const cl_int4 cut = {
-        {(cl_int)indices.begin, (cl_int)indices.end, (cl_int)task->count, (cl_int)span}};
-    return pass(at, sizeof cut, &cut);
 }
 
 static void shape_plain(const clv_flight *flight, cleave_work *work, size_t offset[3]) {
@@ -140,6 +150,19 @@ static void shape_plain(const clv_flight *flight, cleave_work *work, size_t offs
         work->global[last] = clv_length(flight->indices);
         offset[last] = flight->indices.begin;
     }
+}
+
+static clv_fault check_portable(const clv_launching *at) {
+    for (const clv_arg *arg = at->step->args; arg < at->step->args + at->step->arg_count; arg++) {
+        const size_t offset = at->flight->bindings[arg->twin].replica ? arg->shape.offset : 0;
+        if ((uint64_t)(offset | arg->shape.stride) >> 32) {
+            return (clv_fault){
+                CLV_MISFIT, CLEAVE_NO_DEVICE,
+                clv_format("%s: on OpenCL, a slice's offset and stride must be under 4 GiB",
+                           at->step->kernel->def.name)};
+        }
+    }
+    return (clv_fault){0};
 }
 
 static clv_fault check_plain(const clv_launching *at) {
@@ -187,51 +210,77 @@ static cl_int enqueue_in_teams(clv_launching *at, cleave_range indices) {
                : enqueue(at, &(cleave_work){1, {indices.end - rest_from}, {1}}, &rest_from);
 }
 
-static clv_fault launch_step(clv_launching *at) {
+static clv_fault prepare_step(clv_launching *at) {
     clv_flight *flight = at->flight;
-    clv_opencl *device = at->device;
     const bool portable = at->step->kernel->def.portable != NULL;
     clv_fault fault = {.blame = CLV_TASK_FAULT};
-    fault.status = clv_configure(flight->task, at->step, device->number, flight->indices,
+    fault.status = clv_configure(flight->task, at->step, at->device->number, flight->indices,
                                  &at->settings, &fault.why);
-    if (fault.status || (!portable && (fault = check_plain(at)).blame)) {
+    if (fault.status || (fault = portable ? check_portable(at) : check_plain(at)).blame) {
         return fault;
     }
-    cleave_work *work = &at->settings.launch.work;
-    size_t offset[3] = {0};
-    cl_int error = portable ? shape_portable(at, work) : CL_SUCCESS;
-    if (!portable) {
-        shape_plain(flight, work, offset);
+    at->groups = 1;
+    memset(at->offset, 0, sizeof at->offset);
+    if (portable) {
+        shape_portable(at, &at->settings.launch.work);
+    } else {
+        shape_plain(flight, &at->settings.launch.work, at->offset);
+    }
+    return clv_fault_from(flight, at->device, "allocating scratch", allocate_scratch(at));
+}
+
+static clv_fault launch_step(clv_launching *at) {
+    clv_flight *flight = at->flight;
+    const cleave_kernel *def = &at->step->kernel->def;
+    const cleave_work *work = &at->settings.launch.work;
+    cl_int error = CL_SUCCESS;
+    at->slot = 0;
+    if (def->portable) {
+        const cl_int4 cut = {{(cl_int)flight->indices.begin, (cl_int)flight->indices.end,
+                              (cl_int)flight->task->count, (cl_int)at->span}};
+        error = pass(at, sizeof cut, &cut);
     }
     for (unsigned i = 0; i < at->step->arg_count && !error; i++) {
         if ((error = pass_arg(at, i))) {
             char doing[96];
-            snprintf(doing, sizeof doing, "passing args[%u] of %.60s", i,
-                     at->step->kernel->def.name);
-            return clv_fault_from(flight, device, doing, error);
+            snprintf(doing, sizeof doing, "passing args[%u] of %.60s", i, def->name);
+            return clv_fault_from(flight, at->device, doing, error);
         }
     }
-    const bool chooses_groups =
-        !portable && !flight->task->uncut && work->dimensions == 1 && !work->local[0];
+    const bool chooses_groups = !flight->task->uncut && work->dimensions == 1 && !work->local[0];
     if (!error) {
-        error = chooses_groups ? enqueue_in_teams(at, flight->indices) : enqueue(at, work, offset);
+        error =
+            chooses_groups ? enqueue_in_teams(at, flight->indices) : enqueue(at, work, at->offset);
     }
-    return clv_fault_from(flight, device, "the launch", error);
+    return clv_fault_from(flight, at->device, "the launch", error);
+}
+
+// All are prepared first: once one kernel is in the queue, the piece may be past running elsewhere.
+static clv_fault launch_steps(clv_flight *flight, clv_opencl *device, clv_launching *steps) {
+    const cleave_task *task = flight->task;
+    clv_fault fault = {0};
+    for (unsigned i = 0; i < task->step_count && !fault.blame; i++) {
+        steps[i].flight = flight;
+        steps[i].device = device;
+        steps[i].step = &task->steps[i];
+        steps[i].build = &task->steps[i].kernel->on[device->number];
+        fault = prepare_step(&steps[i]);
+    }
+    flight->launched_ns = clv_now_ns();
+    for (unsigned i = 0; i < task->step_count && !fault.blame; i++) {
+        fault = launch_step(&steps[i]);
+    }
+    return fault;
 }
 
 clv_fault clv_flight_launch(clv_flight *flight, clv_opencl *device) {
-    const cleave_task *task = flight->task;
-    clv_fault fault = {0};
-    clv_launching at;
-    at.flight = flight;
-    at.device = device;
-    flight->launched_ns = clv_now_ns();
-    for (at.step = task->steps; at.step < task->steps + task->step_count && !fault.blame;
-         at.step++) {
-        at.build = &at.step->kernel->on[device->number];
-        at.slot = 0;
-        at.groups = 1;
-        fault = launch_step(&at);
+    const unsigned count = flight->task->step_count;
+    clv_launching only;
+    clv_launching *steps = count == 1 ? &only : malloc(count * sizeof *steps);
+    clv_fault fault = steps ? launch_steps(flight, device, steps)
+                            : (clv_fault){CLV_TASK_FAULT, CLEAVE_NO_MEMORY, NULL};
+    if (steps != &only) {
+        free(steps);
     }
     if (!fault.blame && !flight->unhurried) {
         fault =

@@ -146,8 +146,7 @@ clv_replica *clv_replica_pin(clv_opencl *device, cleave_buffer *buffer, cl_int *
     return replica;
 }
 
-// A driver that shares the buffer's memory only sees to caches here. One that copies after all
-// moves the bytes when they are mapped for reading, or unmapped after a write.
+// Nothing moves, but the driver is told of each handover.
 static cl_int map_and_unmap(clv_opencl *device, clv_transfer transfer, cl_event *done) {
     enum { MAP_WRITE_INVALIDATE_REGION = 1 << 2 }; // from OpenCL 1.2
     cl_int error = CL_SUCCESS;

@@ -76,7 +76,7 @@ static uint64_t overtake_on(clv_feeder *feeder) {
 
 uint64_t clv_overtake_stragglers(cleave_runtime *rt) {
     uint64_t again_ns = CLV_NEVER;
-    CLV_EACH_DEVICE (number, clv_is_paused(rt) ? 0 : rt->devices.usable) {
+    CLV_EACH_DEVICE (number, rt->paused ? 0 : rt->devices.usable) {
         clv_feeder *feeder = rt->devices.at[number].opencl->feeder;
         // A flight that is being launched would be left to run behind one that was taken back.
         if (feeder && !feeder->launching) {

@@ -16,8 +16,7 @@ enum { TINY_RUN = 16 }; // of so many tiny flights in a row, one is flushed and 
 
 static bool has_room(clv_feeder *feeder) {
     cleave_runtime *rt = feeder->runtime;
-    if (feeder->device->lost || feeder->full || clv_is_paused(rt) ||
-        feeder->count == CLV_MOST_FLIGHTS) {
+    if (feeder->device->lost || feeder->full || rt->paused || feeder->count == CLV_MOST_FLIGHTS) {
         return false;
     }
     if (rt->rest_per_second > 0) {
@@ -98,6 +97,9 @@ static void plan_flight(clv_feeder *feeder, clv_flight *flight, cleave_task *tas
     };
     flight->sampled = !flight->unhurried || feeder->runtime->desc.observe;
     flight->sends_home = others && !is_whole_task(flight);
+    // What follows may overwrite its inputs, so it must be a task that is never run again
+    // elsewhere.
+    flight->leads = !others && is_whole_task(flight) && !flight->streamed && !task->reduces;
     flight->predicted =
         clv_cost_device_pace(task, device->number) * (double)clv_length(flight->indices);
 }
@@ -133,7 +135,7 @@ bool clv_take_off(clv_feeder *feeder) {
     listed->due_ns = flight->due_ns;
     feeder->count++;
     feeder->queued += flight->predicted;
-    if (is_whole_task(flight) && !flight->streamed && !task->reduces) {
+    if (flight->leads && clv_flight_promise(flight)) {
         clv_order_set_flying(task, device->number);
     }
     clv_overtake_watch(flight);

@@ -63,7 +63,7 @@ void clv_opencl_stop_worker(clv_opencl *device) {
 
 void clv_opencl_rouse(clv_opencl *device) {
     size_t allowed = 0;
-    if (device->idle && !clv_is_paused(device->runtime) &&
+    if (device->idle && !device->runtime->paused &&
         clv_pop(device->runtime, device->number, &allowed)) {
         device->idle = false;
         clv_ring(device->runtime, &device->bell);

@@ -18,6 +18,22 @@ static unsigned level_of(const cleave_offer *offer) {
     return (unsigned)(CLEAVE_PRIORITY_HIGH - clv_task_of(offer)->priority);
 }
 
+// Lines are in order of age. Nearly every task belongs at one end, so the search goes in from both,
+// and in a long line settles for a place near the front.
+static cleave_offer *place_after(const struct cleave_queue_line *line, unsigned side, uint64_t id) {
+    enum { DEEPEST = 256 };
+    cleave_offer *early = line->first;
+    cleave_offer *late = line->last;
+    for (unsigned depth = 0; late && clv_task_of(late)->id > id; depth++) {
+        if (clv_task_of(early)->id > id || depth == DEEPEST) {
+            return early->previous[side];
+        }
+        early = early->next[side];
+        late = late->previous[side];
+    }
+    return late;
+}
+
 void cleave_queue_add(cleave_queue *queue, cleave_offer *offer, double cost) {
     cleave_task *task = clv_task_of(offer);
     clv_queue_remove(task);
@@ -30,12 +46,9 @@ void cleave_queue_add(cleave_queue *queue, cleave_offer *offer, double cost) {
         if (!is_on_side(task, side)) {
             continue;
         }
-        // A task that is older than all in the line has waited, or has come back, and goes first.
         struct cleave_queue_line *line = &queue->lines[side][level_of(offer)];
-        const bool first = line->first && task->id < clv_task_of(line->last)->id &&
-                           task->id < clv_task_of(line->first)->id;
-        offer->previous[side] = first ? NULL : line->last;
-        offer->next[side] = first ? line->first : NULL;
+        offer->previous[side] = place_after(line, side, task->id);
+        offer->next[side] = offer->previous[side] ? offer->previous[side]->next[side] : line->first;
         *(offer->previous[side] ? &offer->previous[side]->next[side] : &line->first) = offer;
         *(offer->next[side] ? &offer->next[side]->previous[side] : &line->last) = offer;
     }
@@ -93,7 +106,7 @@ size_t cleave_offer_open(const cleave_offer *offer) {
 
 size_t cleave_offer_block(const cleave_offer *offer) {
     const cleave_task *task = clv_task_of(offer);
-    return task->uncut ? task->count : task->block;
+    return task->uncut ? task->ledger.open_count : task->block;
 }
 
 uint32_t cleave_offer_gpus(const cleave_offer *offer) {

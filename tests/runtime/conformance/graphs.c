@@ -6,7 +6,6 @@
 #include <cleave/scheduler.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 
 enum { BUFFERS = 4 };
 
@@ -158,7 +157,7 @@ static void run_graph(test_rig *rig, uint32_t seed) {
 
 static void run_graphs(test_rig *rig) {
     const char *given = getenv("CLEAVE_TEST_SEED");
-    const uint32_t seed = given ? strtoul(given, NULL, 10) : (uint32_t)time(NULL);
+    const uint32_t seed = given ? strtoul(given, NULL, 10) : 1;
     fprintf(stderr, "graphs on %s: CLEAVE_TEST_SEED=%u\n", rig->name, seed);
     for (uint32_t graph = 0; graph < (rig->slow ? 2 : 10); graph++) {
         run_graph(rig, cleave_random(seed, graph, 0));

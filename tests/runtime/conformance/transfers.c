@@ -59,11 +59,15 @@ TestOn(ONE_OPENCL_DEVICE, transfers, discarded_bytes_never_come_back) {
 
 #define POCL(X, ...) X(pocl, __VA_ARGS__)
 
-// Pages that had gone back to the system would read as zeros.
-TestOn(POCL, transfers, discarding_keeps_the_pages_that_a_device_shares) {
+TestOn(POCL, transfers, a_device_goes_on_sharing_pages_that_were_discarded) {
     words x = words_make(rig, CREATED, 1 << 18);
     visit(&x);
     assert_ok(rig, cleave_buffer_discard(x.buffer, CLEAVE_ALL));
+    void *data = NULL;
+    assert_ok(rig, cleave_buffer_acquire(x.buffer, CLEAVE_ALL, CLEAVE_WRITE, &data));
+    memcpy(data, x.expected, x.count * WORD);
+    assert_ok(rig, cleave_buffer_release(x.buffer, CLEAVE_ALL));
+    visit(&x);
     words_done(&x);
 }
 

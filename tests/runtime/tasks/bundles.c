@@ -125,3 +125,63 @@ Test(bundles, work_that_was_judged_tiny_still_reaches_an_idle_worker) {
     }
     cleave_runtime_destroy(rig.runtime);
 }
+
+static atomic_uint slow_starts;
+static atomic_bool may_go_on;
+
+static cleave_status linger(const cleave_piece *piece) {
+    if (*(const bool *)piece->args[0]) {
+        slow_starts++;
+        eventually(may_go_on);
+    }
+    return CLEAVE_OK;
+}
+
+// Leaves the one worker in the first of many tasks that it takes to be tiny.
+static void misjudge(test_rig *rig, cleave_arg arg) {
+    static const cleave_kernel kernel = {.name = "linger", .host = linger};
+    bool slow = false;
+    const cleave_task_desc task = {&kernel, 1, .args = {cleave_value(slow), arg},
+                                   .priority = CLEAVE_PRIORITY_LOW};
+    for (int i = 0; i < 300; i++) {
+        assert_ok(rig, cleave_run(rig->runtime, &task));
+    }
+    slow = true;
+    slow_starts = 0;
+    may_go_on = false;
+    cleave_runtime_pause(rig->runtime);
+    for (int i = 0; i < 40; i++) {
+        assert_ok(rig, cleave_submit(rig->runtime, &task, NULL));
+    }
+    cleave_runtime_resume(rig->runtime);
+    eventually(slow_starts == 1);
+}
+
+static void note_slow_starts(probe *urgent, const cleave_piece *piece) {
+    (void)piece;
+    *(unsigned *)urgent->user = slow_starts;
+}
+
+Test(bundles, work_that_was_judged_tiny_yields_to_a_priority_and_to_a_pause) {
+    test_rig rig = plain_rig(1);
+    const cleave_arg args[] = {NO_BUFFER, cleave_inout(make_buffer(&rig, 4))};
+    for (size_t i = 0; i < COUNT_OF(args); i++) {
+        misjudge(&rig, args[i]);
+        unsigned ahead = 0;
+        probe urgent = {.in_piece = note_slow_starts, .user = &ahead};
+        probe_start(&rig, &urgent, 1, NO_BUFFER);
+        may_go_on = true;
+        assert_ok(&rig, cleave_wait_all(rig.runtime));
+        cr_assert(ahead == 1 && slow_starts == 40, "%u ahead", ahead);
+
+        misjudge(&rig, args[i]);
+        cleave_runtime_pause(rig.runtime);
+        may_go_on = true;
+        usleep(GRACE_SECONDS * 1e6);
+        cr_assert_eq(slow_starts, 1);
+        cleave_runtime_resume(rig.runtime);
+        assert_ok(&rig, cleave_wait_all(rig.runtime));
+        cr_assert_eq(slow_starts, 40);
+    }
+    cleave_runtime_destroy(rig.runtime);
+}
