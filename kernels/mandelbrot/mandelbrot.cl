@@ -20,8 +20,7 @@ typedef vi32 vmask;
 #define store_counts(to, v, n) vi32_store(to, vi32_from_f32(v), n)
 #endif
 
-// A round waits for the one before it, so a CPU keeps its pipelines full with a tile of several
-// rows.
+// A round waits for the one before it, so a CPU keeps its pipelines full with several rows at once.
 #define ROWS (CLEAVE_LANES > 1 ? 6 : 1)
 #define TILE (ROWS * LANES)
 #define EACH_ROW(r) CLEAVE_UNROLL for (int r = 0; (r) < ROWS; (r)++)

@@ -1,4 +1,4 @@
-// What tonemap.c and tonemap.cl agree on.
+// What tonemap.c and the kernels agree on.
 #ifndef CLV_TONEMAP_SHARED_H
 #define CLV_TONEMAP_SHARED_H
 

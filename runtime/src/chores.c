@@ -108,8 +108,7 @@ int cleave_dispatch_fd(const cleave_runtime *runtime) {
     return runtime->dispatch_flag.fd;
 }
 
-// Only what was waiting at the start, so that callbacks which submit cannot keep the app's loop
-// here.
+// Only what was waiting at the start, so callbacks that submit cannot hold up the app's loop.
 size_t cleave_dispatch(cleave_runtime *runtime) {
     size_t called = 0;
     clv_lock(runtime);

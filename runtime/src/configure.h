@@ -1,5 +1,4 @@
-// A step's values, scratch sizes and work sizes for one piece, after its `configure` has had its
-// say.
+// A step's values, scratch sizes and work sizes for one piece, as its `configure` leaves them.
 #ifndef CLV_CONFIGURE_H
 #define CLV_CONFIGURE_H
 

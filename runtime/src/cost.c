@@ -1,7 +1,7 @@
 #include "cost.h"
 
 #include "coherence.h"
-#include "host/hand.h"
+#include "host/seat.h"
 
 // A device that turns out this much faster than thought was held up before, or not filled.
 enum { SPURIOUS_SLOWNESS = 4 };

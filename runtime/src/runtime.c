@@ -2,7 +2,7 @@
 
 #include "buffer.h"
 #include "errors.h"
-#include "host/hand.h"
+#include "host/seat.h"
 #include "opencl/worker.h"
 #include "submit.h"
 #include "task.h"

@@ -220,7 +220,6 @@ cl_int clWaitForEvents(cl_uint count, const cl_event *events) {
     }
     return must_fail(__func__) ? CL_OUT_OF_RESOURCES : code;
 }
-// NOLINTEND(bugprone-macro-parentheses,readability-inconsistent-declaration-parameter-name)
 
 void *clEnqueueMapBuffer(cl_command_queue queue, cl_mem memory, cl_bool blocking,
                          cl_map_flags flags, size_t offset, size_t size, cl_uint waits,
@@ -240,3 +239,4 @@ cl_int clEnqueueUnmapMemObject(cl_command_queue queue, cl_mem memory, void *mapp
     return count_event(event,
                        CALL(EnqueueUnmapMemObject, queue, memory, mapped, waits, after, event));
 }
+// NOLINTEND(bugprone-macro-parentheses,readability-inconsistent-declaration-parameter-name)

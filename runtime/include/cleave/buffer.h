@@ -38,8 +38,7 @@ CLEAVE_API CLEAVE_CHECKED cleave_status cleave_buffer_acquire(cleave_buffer *buf
 CLEAVE_API cleave_status cleave_buffer_release(cleave_buffer *buffer, cleave_range bytes);
 
 // Like an acquire for writing and its release, after which `bytes` are unspecified. Their whole
-// pages go back to the system if the buffer is a large created one that no other task is using and
-// no device shares.
+// pages go back to the system if the buffer is a large created one.
 CLEAVE_API CLEAVE_CHECKED cleave_status cleave_buffer_discard(cleave_buffer *buffer,
                                                               cleave_range bytes);
 

@@ -44,8 +44,7 @@ bool clv_ranges_reserve(clv_ranges *set) {
     return true;
 }
 
-// Puts `count` ranges, at most one more than they replace, in place of those from `first` to
-// `last`.
+// Puts `count` ranges, at most one more than they replace, where `first` to `last` were.
 static bool splice_ranges(clv_ranges *set, size_t first, size_t last, const cleave_range *with,
                           size_t count) {
     if (count > last - first && !clv_ranges_reserve(set)) {

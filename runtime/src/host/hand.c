@@ -2,113 +2,17 @@
 
 #include "coherence.h"
 #include "cost.h"
-#include "host/run.h"
+#include "host/seat.h"
 #include "opencl/overtake.h"
 #include "order.h"
 #include "schedulers/queue.h"
-#include <stdlib.h>
-#include <string.h>
 
-enum { HAND_SIZE = 80, FEWEST_CUTS = 4, MOST_CUTS = 16, TIMING_SAMPLE = 8 };
+enum { FEWEST_CUTS = 4, MOST_CUTS = 16, TIMING_SAMPLE = 8 };
 
 // In predicted seconds on one worker.
 #define SHORTEST_PIECE 1.5e-6 // less is not worth handing to another thread
 #define FULL_HAND 30e-6       // of small tasks: enough to make the trip to the lock negligible
 #define LONGEST_SHARE 1e-3    // of one task: the rest stays open to other devices and to takers
-
-typedef struct clv_piece {
-    cleave_task *task;
-    cleave_range indices;
-    float weight; // predicted seconds, or 1 if the kernel has not been timed
-    bool on_devices;
-} clv_piece;
-
-typedef struct clv_seat {
-    // How many pieces have been started, and above that the number in the hand. The holder raises
-    // the first, which also says that all earlier pieces succeeded; thieves lower the second.
-    alignas(CLV_CACHE_LINE) atomic_uint cursor;
-    _Atomic uint64_t due_ns;
-
-    bool taken;
-    bool seen;        // a thief has passed this hand over once
-    unsigned settled; // pieces that a thief has committed
-    unsigned untimed; // the holder's own
-    uint64_t rested_at_ns;
-    clv_bench bench;
-    clv_piece hand[HAND_SIZE];
-} clv_seat;
-
-enum { SIZE_SHIFT = 16, STARTED_MASK = (1 << SIZE_SHIFT) - 1 };
-
-clv_seat *clv_seats_create(unsigned count) {
-    clv_seat *seats = clv_allocate_aligned(count * sizeof *seats);
-    for (unsigned i = 0; seats && i < count; i++) {
-        seats[i] = (clv_seat){.bench.number = i};
-    }
-    return seats;
-}
-
-void clv_seats_free(clv_seat *seats, unsigned count) {
-    for (unsigned i = 0; i < count; i++) {
-        clv_bench_clear(&seats[i].bench);
-    }
-    free(seats);
-}
-
-void clv_seats_trim(cleave_runtime *rt) {
-    for (clv_seat *seat = rt->pool.seats; seat < rt->pool.seats + rt->pool.size; seat++) {
-        if (!seat->taken) {
-            clv_bench_clear(&seat->bench);
-        }
-    }
-}
-
-bool clv_seats_can_share(cleave_runtime *rt) {
-    for (clv_seat *seat = rt->pool.seats; seat < rt->pool.seats + rt->pool.size; seat++) {
-        if (seat->taken && (atomic_load(&seat->cursor) >> SIZE_SHIFT) > seat->settled + 1) {
-            return true;
-        }
-    }
-    return false;
-}
-
-uint64_t clv_seats_rested_at(const cleave_runtime *rt) {
-    uint64_t first_ns = CLV_NEVER;
-    for (const clv_seat *seat = rt->pool.seats; seat < rt->pool.seats + rt->pool.size; seat++) {
-        if (!seat->taken && seat->rested_at_ns && seat->rested_at_ns < first_ns) {
-            first_ns = seat->rested_at_ns;
-        }
-    }
-    return first_ns;
-}
-
-double clv_seats_backlog(cleave_runtime *rt, uint64_t now_ns, bool first) {
-    double least = INFINITY;
-    double total = 0;
-    for (clv_seat *seat = rt->pool.seats; seat < rt->pool.seats + rt->pool.size; seat++) {
-        const uint64_t free_ns = seat->taken
-                                     ? atomic_load_explicit(&seat->due_ns, memory_order_relaxed)
-                                     : seat->rested_at_ns;
-        const double seconds = free_ns > now_ns ? clv_seconds(free_ns - now_ns) : 0;
-        least = clv_fmin(least, seconds);
-        total += seconds;
-    }
-    return first ? least : total / rt->pool.size;
-}
-
-static clv_seat *find_seat(cleave_runtime *rt, unsigned preferred) {
-    const uint64_t now_ns = rt->rest_per_second > 0 ? clv_now_ns() : 0;
-    clv_seat *found = NULL;
-    for (unsigned i = 0; i < rt->pool.size && (!found || now_ns); i++) {
-        const unsigned number = preferred + i;
-        clv_seat *seat = &rt->pool.seats[number < rt->pool.size ? number : number - rt->pool.size];
-        if (seat->rested_at_ns && seat->rested_at_ns <= now_ns) {
-            seat->rested_at_ns = 0;
-        }
-        found = !found && !seat->taken && !seat->rested_at_ns ? seat : found;
-    }
-    return found;
-}
 
 // How many indices one worker takes, of the `limit` that the scheduler allows the host.
 static size_t worker_share(const cleave_task *task, size_t limit) {
@@ -168,7 +72,7 @@ static clv_deal deal_hand(cleave_runtime *rt, clv_seat *seat, const cleave_task 
             left = INFINITY;
             break;
         }
-        if (deal.count > HAND_SIZE - MOST_CUTS) {
+        if (deal.count > CLV_HAND_SIZE - MOST_CUTS) {
             left = CLV_ANY_WORK;
             break;
         }
@@ -240,17 +144,18 @@ static bool relieve(clv_seat *seat) {
     unsigned cursor = atomic_load_explicit(&seat->cursor, memory_order_acquire);
     const bool overdue = seat->seen;
     seat->seen = true;
-    if (overdue && (cursor & STARTED_MASK) > 0) {
-        commit_pieces(seat, (cursor & STARTED_MASK) - 1, 0);
+    if (overdue && (cursor & CLV_STARTED_MASK) > 0) {
+        commit_pieces(seat, (cursor & CLV_STARTED_MASK) - 1, 0);
     }
     for (;;) {
-        const unsigned started = cursor & STARTED_MASK;
-        const unsigned size = cursor >> SIZE_SHIFT;
+        const unsigned started = cursor & CLV_STARTED_MASK;
+        const unsigned size = cursor >> CLV_SIZE_SHIFT;
         const unsigned kept = (unsigned)clv_max((started + size) / 2, 1);
         if (kept >= size || (!overdue && weight_of_pieces(seat, kept, size) < SHORTEST_PIECE)) {
             return false;
         }
-        if (atomic_compare_exchange_weak(&seat->cursor, &cursor, kept << SIZE_SHIFT | started)) {
+        if (atomic_compare_exchange_weak(&seat->cursor, &cursor,
+                                         kept << CLV_SIZE_SHIFT | started)) {
             give_back_pieces(seat, kept, size);
             return true;
         }
@@ -295,7 +200,7 @@ static clv_play play_hand(cleave_runtime *rt, clv_seat *seat, const clv_deal *de
     clv_play play = {0};
     while (play.succeeded < deal->count && !clv_is_interrupted(&seat->bench) && !play.failure) {
         const unsigned cursor = atomic_fetch_add_explicit(&seat->cursor, 1, memory_order_acq_rel);
-        if ((cursor & STARTED_MASK) >= cursor >> SIZE_SHIFT) {
+        if ((cursor & CLV_STARTED_MASK) >= cursor >> CLV_SIZE_SHIFT) {
             break;
         }
         const clv_piece *piece = &seat->hand[play.succeeded];
@@ -311,7 +216,8 @@ static clv_play play_hand(cleave_runtime *rt, clv_seat *seat, const clv_deal *de
 }
 
 static void settle_hand(clv_seat *seat, clv_play play) {
-    const unsigned size = atomic_load_explicit(&seat->cursor, memory_order_relaxed) >> SIZE_SHIFT;
+    const unsigned size =
+        atomic_load_explicit(&seat->cursor, memory_order_relaxed) >> CLV_SIZE_SHIFT;
     const double weight = play.failure || seat->bench.left_undone || play.seconds == 0
                               ? 0
                               : weight_of_pieces(seat, 0, play.succeeded);
@@ -328,7 +234,7 @@ static void settle_hand(clv_seat *seat, clv_play play) {
 }
 
 clv_turn clv_host_take_turn(cleave_runtime *rt, unsigned preferred, const cleave_task *awaited) {
-    clv_seat *seat = rt->paused ? NULL : find_seat(rt, preferred);
+    clv_seat *seat = rt->paused ? NULL : clv_seats_find(rt, preferred);
     if (!seat) {
         return CLV_NO_WORK;
     }
@@ -346,7 +252,7 @@ clv_turn clv_host_take_turn(cleave_runtime *rt, unsigned preferred, const cleave
         return deal.turned_down ? CLV_OTHER_WORK : CLV_NO_WORK;
     }
     const uint64_t last_id = rt->last_id;
-    atomic_store_explicit(&seat->cursor, deal.count << SIZE_SHIFT, memory_order_relaxed);
+    atomic_store_explicit(&seat->cursor, deal.count << CLV_SIZE_SHIFT, memory_order_relaxed);
     seat->taken = true;
     seat->seen = false;
     seat->settled = 0;
@@ -365,6 +271,7 @@ clv_turn clv_host_take_turn(cleave_runtime *rt, unsigned preferred, const cleave
     seat->rested_at_ns = rested_at_ns;
     rt->pool.busy--;
     settle_hand(seat, play);
-    const bool little = play.seconds < 2 * SHORTEST_PIECE && deal.count <= HAND_SIZE - MOST_CUTS;
+    const bool little =
+        play.seconds < 2 * SHORTEST_PIECE && deal.count <= CLV_HAND_SIZE - MOST_CUTS;
     return little && rt->last_id != last_id ? CLV_WORKED_LITTLE : CLV_WORKED;
 }

@@ -19,17 +19,4 @@ typedef enum clv_turn {
 // meanwhile. With `awaited`, only if that brings it closer.
 clv_turn clv_host_take_turn(cleave_runtime *rt, unsigned preferred, const cleave_task *awaited);
 
-struct clv_seat *clv_seats_create(unsigned count);
-void clv_seats_free(struct clv_seat *seats, unsigned count);
-void clv_seats_trim(cleave_runtime *rt);
-
-// Whether some hand has pieces that are not started or not committed, besides the one being played.
-bool clv_seats_can_share(cleave_runtime *rt);
-
-// Under a cpu_limit, when the next free seat has rested enough; otherwise CLV_NEVER.
-uint64_t clv_seats_rested_at(const cleave_runtime *rt);
-
-// Predicted seconds until the hands are played: the first to be, or on average.
-double clv_seats_backlog(cleave_runtime *rt, uint64_t now_ns, bool first);
-
 #endif

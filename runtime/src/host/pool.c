@@ -2,6 +2,7 @@
 
 #include "chores.h"
 #include "host/hand.h"
+#include "host/seat.h"
 #include "opencl/overtake.h"
 #include <math.h>
 #include <stdlib.h>

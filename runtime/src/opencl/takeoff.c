@@ -97,8 +97,7 @@ static void plan_flight(clv_feeder *feeder, clv_flight *flight, cleave_task *tas
     };
     flight->sampled = !flight->unhurried || feeder->runtime->desc.observe;
     flight->sends_home = others && !is_whole_task(flight);
-    // What follows may overwrite its inputs, so it must be a task that is never run again
-    // elsewhere.
+    // What follows may overwrite its inputs, so it must never have to run again.
     flight->leads = !others && is_whole_task(flight) && !flight->streamed && !task->reduces;
     flight->predicted =
         clv_cost_device_pace(task, device->number) * (double)clv_length(flight->indices);

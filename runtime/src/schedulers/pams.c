@@ -2,8 +2,7 @@
 // cost to the other kind's. Ties go to the oldest.
 #include "schedulers/queue.h"
 
-// Only tasks this close in age to the oldest may overtake it, so none starves and a pop stays
-// quick.
+// Only tasks this close in age to the oldest may overtake it, so none starves and pops are quick.
 enum { OVERTAKING_IDS = 64 };
 
 static void pams_push(void *queue, cleave_offer *offer) {

@@ -56,8 +56,7 @@ typedef CLEAVE_VECTOR(uint, CLEAVE_LANES) vu32;
 typedef CLEAVE_VECTOR(double, CLEAVE_LANES_F64) vf64;
 typedef __typeof__((vf64){0} < (vf64){0}) vmask64;
 
-// The operations that compilers do not find by themselves. CLEAVE_SIGNS has a bit for each 32 of a
-// mask.
+// The operations that compilers do not find by themselves. CLEAVE_SIGNS is a mask as bits.
 #if defined(__AVX512F__)
 #define CLEAVE_X86(op) _mm512_##op
 #define CLEAVE_SIGNS(mask) _mm512_movepi32_mask((__m512i)(mask))

@@ -1,0 +1,74 @@
+#include "host/seat.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+clv_seat *clv_seats_create(unsigned count) {
+    clv_seat *seats = clv_allocate_aligned(count * sizeof *seats);
+    for (unsigned i = 0; seats && i < count; i++) {
+        seats[i] = (clv_seat){.bench.number = i};
+    }
+    return seats;
+}
+
+void clv_seats_free(clv_seat *seats, unsigned count) {
+    for (unsigned i = 0; i < count; i++) {
+        clv_bench_clear(&seats[i].bench);
+    }
+    free(seats);
+}
+
+void clv_seats_trim(cleave_runtime *rt) {
+    for (clv_seat *seat = rt->pool.seats; seat < rt->pool.seats + rt->pool.size; seat++) {
+        if (!seat->taken) {
+            clv_bench_clear(&seat->bench);
+        }
+    }
+}
+
+bool clv_seats_can_share(cleave_runtime *rt) {
+    for (clv_seat *seat = rt->pool.seats; seat < rt->pool.seats + rt->pool.size; seat++) {
+        if (seat->taken && (atomic_load(&seat->cursor) >> CLV_SIZE_SHIFT) > seat->settled + 1) {
+            return true;
+        }
+    }
+    return false;
+}
+
+uint64_t clv_seats_rested_at(const cleave_runtime *rt) {
+    uint64_t first_ns = CLV_NEVER;
+    for (const clv_seat *seat = rt->pool.seats; seat < rt->pool.seats + rt->pool.size; seat++) {
+        if (!seat->taken && seat->rested_at_ns && seat->rested_at_ns < first_ns) {
+            first_ns = seat->rested_at_ns;
+        }
+    }
+    return first_ns;
+}
+
+double clv_seats_backlog(cleave_runtime *rt, uint64_t now_ns, bool first) {
+    double least = INFINITY;
+    double total = 0;
+    for (clv_seat *seat = rt->pool.seats; seat < rt->pool.seats + rt->pool.size; seat++) {
+        const uint64_t free_ns = seat->taken
+                                     ? atomic_load_explicit(&seat->due_ns, memory_order_relaxed)
+                                     : seat->rested_at_ns;
+        const double seconds = free_ns > now_ns ? clv_seconds(free_ns - now_ns) : 0;
+        least = clv_fmin(least, seconds);
+        total += seconds;
+    }
+    return first ? least : total / rt->pool.size;
+}
+
+clv_seat *clv_seats_find(cleave_runtime *rt, unsigned preferred) {
+    const uint64_t now_ns = rt->rest_per_second > 0 ? clv_now_ns() : 0;
+    clv_seat *found = NULL;
+    for (unsigned i = 0; i < rt->pool.size && (!found || now_ns); i++) {
+        const unsigned number = preferred + i;
+        clv_seat *seat = &rt->pool.seats[number < rt->pool.size ? number : number - rt->pool.size];
+        if (seat->rested_at_ns && seat->rested_at_ns <= now_ns) {
+            seat->rested_at_ns = 0;
+        }
+        found = !found && !seat->taken && !seat->rested_at_ns ? seat : found;
+    }
+    return found;
+}
