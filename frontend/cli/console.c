@@ -6,6 +6,8 @@
 #include <stdio.h>
 
 #define ERASE_TO_END "\033[K"
+#define NO_WRAP "\033[?7l" // or a narrow terminal would keep every line that it is shown
+#define WRAP "\033[?7h"
 
 static atomic_bool status_is_shown;
 
@@ -44,9 +46,9 @@ void show_status(const char *format, ...) {
     va_list args;
     va_start(args, format);
     flockfile(stderr);
-    fputc('\r', stderr);
+    fputs(NO_WRAP "\r", stderr);
     vfprintf(stderr, format, args);
-    fputs(ERASE_TO_END, stderr);
+    fputs(ERASE_TO_END WRAP, stderr);
     status_is_shown = true;
     funlockfile(stderr);
     va_end(args);

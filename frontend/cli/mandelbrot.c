@@ -144,6 +144,12 @@ static bool settings_agree(void) {
                  UINT16_MAX);
         return false;
     }
+    const extent size = settings.size;
+    if (!cleave_file_type_holds(type, size.width, size.height) ||
+        !cleave_file_type_holds(cleave_file_type_of(settings.owners), size.width, size.height)) {
+        complain("--size: %zux%zu is too large for JPEG", size.width, size.height);
+        return false;
+    }
     return !settings.owners || names_color_picture("--owners", settings.owners);
 }
 

@@ -160,6 +160,11 @@ static cleave_status check_against(place at, const cleave_param *param) {
         return reject(at, CLEAVE_OUT_OF_BOUNDS, "%s has elements of %zu bytes, but is given %zu",
                       param->name, param->size, shape.length);
     }
+    if ((shape.offset | shape.stride) & (param->alignment - 1)) {
+        return reject(at, CLEAVE_INVALID,
+                      "%s needs an offset and a stride that are multiples of %zu", param->name,
+                      param->alignment);
+    }
     return CLEAVE_OK;
 }
 

@@ -16,10 +16,11 @@ typedef struct clv_pace {
 typedef struct clv_build {
     void *program; // a cl_program, shared by all kernels of the same source and options
     bool owns_program;
-    void *entry;           // a cl_kernel
-    size_t team;           // work-items in a group, where the runtime chooses
-    unsigned arg_count;    // as the driver sees it
-    cleave_status refusal; // why there is no entry
+    void *entry;                       // a cl_kernel
+    size_t team;                       // work-items in a group, where the runtime chooses
+    unsigned arg_count;                // as the driver sees it
+    uint32_t pointers, locals, values; // which of them are which, where the driver says
+    cleave_status refusal;             // why there is no entry
     char *why;
     bool has_run;
     clv_pace pace;

@@ -1,6 +1,7 @@
 // Baseline JPEG, as one band. Colour is kept at full resolution, which fine detail needs.
 #include "writers.h"
 
+#include <cleave/image.h>
 #include <turbojpeg.h>
 
 enum { QUALITY = 92, MAX_SIDE = 65500, MAX_PIXELS = 1 << 28 };
@@ -26,9 +27,13 @@ static cleave_status encode_picture(const clv_band_source *source, clv_band *ban
     return failed ? CLEAVE_KERNEL_FAILED : CLEAVE_OK;
 }
 
+bool cleave_file_type_holds(cleave_file_type type, size_t width, size_t height) {
+    return type != CLEAVE_FILE_JPEG ||
+           (width <= MAX_SIDE && height <= MAX_SIDE && width * height <= MAX_PIXELS);
+}
+
 cleave_status clv_write_jpeg(clv_call *call, clv_output *output, const cleave_image *image) {
-    if (image->width > MAX_SIDE || image->height > MAX_SIDE ||
-        image->width * image->height > MAX_PIXELS) {
+    if (!cleave_file_type_holds(CLEAVE_FILE_JPEG, image->width, image->height)) {
         return CLV_FAIL(call, CLEAVE_INVALID,
                         "%zux%zu is too large for JPEG, which takes %d pixels a side and %d in all",
                         image->width, image->height, MAX_SIDE, MAX_PIXELS);

@@ -59,7 +59,7 @@ typedef struct cleave_param {
     const char *name;
     cleave_arg_kind kind; // VALUE, REDUCTION, or SLICE for any other memory
     cleave_mode mode;
-    size_t size; // of a value or an element
+    size_t size, alignment; // of a value or an element
 } cleave_param;
 
 typedef struct cleave_portable {

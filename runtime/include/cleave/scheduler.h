@@ -27,8 +27,9 @@ struct cleave_scheduler {
     size_t state_size; // bytes of `state`, zeroed, for each runtime
 
     // Must add `offer` to one queue, where a device that can run it will look. The runtime takes it
-    // out when its last index is claimed or its task fails, and pushes it anew if indices come back
-    // or the devices that can run it change.
+    // out when its last index is claimed or its task fails, and pushes it anew if indices come
+    // back, the devices that can run it change, or one of them has just been timed for the first
+    // time.
     void (*push)(void *state, cleave_offer *offer);
 
     // Returns the offer that `device` is to take a piece of, or null to leave the device idle until

@@ -115,7 +115,12 @@ static void commit_pieces(clv_seat *seat, unsigned end, double seconds_per_weigh
     while (seat->settled < end) {
         const clv_piece run = next_run(seat, &seat->settled, end);
         if (seconds_per_weight > 0) {
+            const bool was_untimed = run.task->steps->kernel->host_pace == 0;
             clv_cost_learn_host(run.task, clv_length(run.indices), run.weight * seconds_per_weight);
+            if (was_untimed && run.task->runnable != CLV_HOST_BIT) {
+                clv_task_offer(
+                    run.task); // the scheduler placed it without knowing the host's speed
+            }
         }
         if (run.task->has_opencl_code) {
             clv_devices_reconsider(run.task, run.weight * seconds_per_weight);
@@ -256,8 +261,8 @@ clv_turn clv_host_take_turn(cleave_runtime *rt, unsigned preferred, const cleave
     seat->taken = true;
     seat->seen = false;
     seat->settled = 0;
-    const int priority = seat->hand[deal.count - 1].task->priority;
-    seat->bench.interrupts = &rt->pool.interrupts[priority - CLEAVE_PRIORITY_LOW].count;
+    const int level = seat->hand[deal.count - 1].task->priority - CLEAVE_PRIORITY_LOW;
+    seat->bench.interrupts = &rt->pool.interrupts[level].count;
     seat->bench.interrupts_seen =
         atomic_load_explicit(seat->bench.interrupts, memory_order_relaxed);
     seat->bench.left_undone = 0;

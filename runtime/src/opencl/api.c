@@ -22,7 +22,10 @@ bool clv_opencl_api_load(clv_opencl_api *api, const char *library, char *why, si
         memcpy((char *)api + functions[i].offset, &function, sizeof function);
         loaded = function != NULL;
     }
-    if (!loaded) {
+    if (loaded) {
+        void *function = dlsym(handle, "clGetKernelArgInfo");
+        memcpy(&api->GetKernelArgInfo, &function, sizeof function);
+    } else {
         snprintf(why, capacity, "%s%s", dlerror(),
                  library ? ""
                          : " (Debian: ocl-icd-libopencl1, and a driver such as pocl-opencl-icd)");

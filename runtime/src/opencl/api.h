@@ -43,6 +43,8 @@ typedef struct clv_opencl_api {
 #define CLV_FIELD(name) __typeof__(cl##name) *name; // NOLINT(bugprone-macro-parentheses)
     CLV_OPENCL_FUNCTIONS(CLV_FIELD)
 #undef CLV_FIELD
+    // From OpenCL 1.2, so it may be null.
+    cl_int (*GetKernelArgInfo)(cl_kernel, cl_uint, cl_uint, size_t, void *, size_t *);
 } clv_opencl_api;
 
 // Opens `library`, or the ICD loader if that is null. Otherwise says why not in `why`.

@@ -3,6 +3,7 @@
 
 #include "errors.h"
 #include "reduce.h"
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -144,7 +145,11 @@ clv_fault clv_flight_bind(clv_flight *flight, clv_opencl *device) {
         bindings[arg->twin].writes |= clv_writes(&arg->shape);
         const cl_int error = arg->twin == i ? find_memory(flight, device, arg, &bindings[i]) : 0;
         if (error) {
-            return clv_fault_from(flight, device, "allocating memory", error);
+            char doing[128];
+            snprintf(
+                doing, sizeof doing, "allocating %zu bytes of memory, where it allows %zu at once,",
+                bindings[i].size ? bindings[i].size : arg->buffer->size, device->largest_buffer);
+            return clv_fault_from(flight, device, doing, error);
         }
     }
     // Reads come before writes, lest one argument discard the bytes that another needs.

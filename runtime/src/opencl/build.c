@@ -22,7 +22,7 @@ static char *options_for(const clv_opencl *device, const cleave_kernel *def) {
     const char *exact =
         def->exact && device->exact ? " -cl-fp32-correctly-rounded-divide-sqrt" : "";
     if (!def->portable) {
-        return clv_format("%s%s", own, exact);
+        return clv_format("%s%s%s", own, exact, device->is_1_2 ? " -cl-kernel-arg-info" : "");
     }
     return clv_format("-w -DCLEAVE_LANES=%u -DCLEAVE_LANES_F64=%u %s%s", device->lanes,
                       (device->lanes + 1) / 2, own, exact);
@@ -141,6 +141,20 @@ static cl_int warm_up(clv_opencl *device, const cleave_portable *portable, const
     return error;
 }
 
+// A driver takes any eight bytes for a buffer, and crashes on them.
+static void inspect_args(clv_opencl *device, clv_build *build) {
+    enum { ADDRESS_QUALIFIER = 0x1196, LOCAL = 0x119C, PRIVATE = 0x119E }; // from OpenCL 1.2
+    for (cl_uint i = 0; i < build->arg_count && i < CLEAVE_MAX_ARGS; i++) {
+        cl_uint space = 0;
+        if (!CLV_CALL(device, GetKernelArgInfo, build->entry, i, ADDRESS_QUALIFIER, sizeof space,
+                      &space, NULL)) {
+            *(space == PRIVATE ? &build->values
+              : space == LOCAL ? &build->locals
+                               : &build->pointers) |= 1U << i;
+        }
+    }
+}
+
 static cl_int inspect_entry(clv_opencl *device, const cleave_kernel *def, clv_build *build) {
     cl_uint arg_count = 0;
     size_t largest_group = 1;
@@ -149,6 +163,9 @@ static cl_int inspect_entry(clv_opencl *device, const cleave_kernel *def, clv_bu
     build->arg_count = arg_count;
     if (error) {
         return error;
+    }
+    if (!def->portable && device->is_1_2 && device->api->GetKernelArgInfo) {
+        inspect_args(device, build);
     }
     error = CLV_CALL(device, GetKernelWorkGroupInfo, build->entry, device->id,
                      CL_KERNEL_WORK_GROUP_SIZE, sizeof largest_group, &largest_group, NULL);

@@ -18,6 +18,7 @@ typedef struct clv_opencl {
     cl_command_queue transfer; // so that bytes move while kernels run
     unsigned lanes;            // of a portable kernel's float vectors
     bool exact;
+    bool is_1_2; // or later
     size_t largest_buffer;
     uint64_t budget;     // bytes that buffers may take, leaving room for the driver and the screen
     char identity[2048]; // all that a cached binary depends on, besides its source

@@ -28,6 +28,7 @@ static void describe_names(clv_opencl *device, cleave_device_info *info) {
     ASK(device, CL_DEVICE_NAME, name);
     ASK(device, CL_DEVICE_VERSION, version);
     ASK(device, CL_DRIVER_VERSION, driver);
+    device->is_1_2 = strcmp(version, "OpenCL 1.2") >= 0;
     snprintf(info->name, sizeof info->name, "%.127s", name);
     snprintf(info->driver, sizeof info->driver, "%.63s %.63s", platform, driver);
     snprintf(device->identity, sizeof device->identity, "%s\n%s\n%s\n%s\n%s", platform,
@@ -72,15 +73,6 @@ static void describe_powers(clv_opencl *device, cleave_device_info *info) {
     device->budget = memory / 4 * 3;
 }
 
-// A GPU's driver may copy or pin the memory that it is given, even where that is unified. And
-// before 1.2, mapping for a write could put the device's old bytes over the host's new ones.
-static bool works_in_host_memory(const clv_opencl *device) {
-    char version[TEXT_SIZE] = "";
-    ASK(device, CL_DEVICE_VERSION, version);
-    return device->info->kind == CLEAVE_DEVICE_OPENCL_CPU && device->info->unified_memory &&
-           strcmp(version, "OpenCL 1.2") >= 0;
-}
-
 static bool add_device(cleave_runtime *rt, const clv_opencl_api *api, unsigned number,
                        cl_platform_id platform, cl_device_id id) {
     clv_device *listed = &rt->devices.at[number];
@@ -100,7 +92,10 @@ static bool add_device(cleave_runtime *rt, const clv_opencl_api *api, unsigned n
     describe_powers(device, &listed->info);
     listed->info.chosen = rt->devices.chosen >> number & 1;
     listed->opencl = device;
-    listed->shares_memory = works_in_host_memory(device);
+    // A GPU's driver may copy or pin the memory that it is given, even where that is unified. And
+    // before 1.2, mapping for a write could put the device's old bytes over the host's new ones.
+    listed->shares_memory = listed->info.kind == CLEAVE_DEVICE_OPENCL_CPU &&
+                            listed->info.unified_memory && device->is_1_2;
     clv_cost_assume(listed);
     clv_log(&rt->desc, CLEAVE_LOG_INFO, "%s: found %s (%s)", listed->info.id, listed->info.name,
             listed->info.driver);

@@ -136,6 +136,9 @@ static void settle_flight(clv_feeder *feeder, clv_flight *flight, clv_fault faul
         if (!clv_flight_unbind(flight, true)) {
             clv_task_fail(task, CLEAVE_NO_MEMORY, NULL);
         }
+        if (flight->predicted == 0) {
+            clv_task_offer(task); // the scheduler placed it without knowing this device's speed
+        }
         clv_task_commit(task, clv_length(flight->indices));
     }
 }

@@ -165,6 +165,18 @@ static clv_fault check_portable(const clv_launching *at) {
     return (clv_fault){0};
 }
 
+// What the kernel takes at `position`, if that is not `kind`.
+static const char *misfit_of(const clv_build *build, unsigned position, cleave_arg_kind kind) {
+    if (build->values >> position & 1) {
+        return kind == CLEAVE_ARG_VALUE ? NULL : "a value";
+    }
+    if (build->locals >> position & 1) {
+        return kind == CLEAVE_ARG_LOCAL ? NULL : "local memory";
+    }
+    const bool is_pointer = kind != CLEAVE_ARG_VALUE && kind != CLEAVE_ARG_LOCAL;
+    return is_pointer || !(build->pointers >> position & 1) ? NULL : "a buffer or scratch";
+}
+
 static clv_fault check_plain(const clv_launching *at) {
     const cleave_task *task = at->flight->task;
     const cleave_kernel *def = &at->step->kernel->def;
@@ -178,6 +190,14 @@ static clv_fault check_plain(const clv_launching *at) {
         return (clv_fault){CLV_MISFIT, CLEAVE_INVALID,
                            clv_format("%s: args: the kernel takes %u, but is given %u", def->name,
                                       at->build->arg_count, at->step->arg_count)};
+    }
+    for (unsigned i = 0; i < at->step->arg_count; i++) {
+        const char *wanted = misfit_of(at->build, i, at->step->args[i].shape.kind);
+        if (wanted) {
+            return (clv_fault){
+                CLV_MISFIT, CLEAVE_INVALID,
+                clv_format("%s: args[%u]: the kernel takes %s", def->name, i, wanted)};
+        }
     }
     return (clv_fault){0};
 }
@@ -251,6 +271,14 @@ static clv_fault launch_step(clv_launching *at) {
     if (!error) {
         error =
             chooses_groups ? enqueue_in_teams(at, flight->indices) : enqueue(at, work, at->offset);
+    }
+    if (error == CL_INVALID_WORK_GROUP_SIZE) {
+        char doing[192];
+        snprintf(doing, sizeof doing,
+                 "launching work.global %zu,%zu,%zu in groups of work.local %zu,%zu,%zu",
+                 work->global[0], work->global[1], work->global[2], work->local[0], work->local[1],
+                 work->local[2]);
+        return clv_fault_from(flight, at->device, doing, error);
     }
     return clv_fault_from(flight, at->device, "the launch", error);
 }

@@ -21,7 +21,7 @@ static unsigned search(cleave_runtime *rt) {
         return 1;
     }
     snprintf(loader->why_none, capacity,
-             "no driver offers one (Debian: pocl-opencl-icd, or the GPU vendor's)");
+             "no driver loads and offers one (Debian: pocl-opencl-icd, or the GPU vendor's)");
     return clv_opencl_discover(rt, loader->api);
 }
 

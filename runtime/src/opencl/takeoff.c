@@ -7,7 +7,7 @@
 #include "schedulers/queue.h"
 #include <stdlib.h>
 
-enum { FIRST_PIECE_FRACTION = 64, GROWTH = 8 };
+enum { FIRST_PIECE_FRACTION = 64, PROBE_FRACTION = 512, GROWTH = 8 };
 enum { TINY_RUN = 16 }; // of so many tiny flights in a row, one is flushed and timed
 
 // In predicted seconds of kernel time.
@@ -37,10 +37,12 @@ static size_t flight_limit(const clv_opencl *device, const cleave_task *task, si
         return open;
     }
     const double pace = clv_cost_device_pace(task, device->number);
+    const bool has_rivals = task->runnable & (task->runnable - 1);
     // A few cheap indices say little about many more, so pieces grow step by step.
     const double sampled = task->steps->kernel->on[device->number].pace.indices;
-    const double timely = pace > 0 ? clv_fmin(LONGEST_FLIGHT / pace, GROWTH * sampled)
-                                   : (double)open / FIRST_PIECE_FRACTION;
+    const double timely = pace > 0
+                              ? clv_fmin(LONGEST_FLIGHT / pace, GROWTH * sampled)
+                              : (double)open / (has_rivals ? PROBE_FRACTION : FIRST_PIECE_FRACTION);
     const size_t limit = timely < (double)clv_min(allowed, open) ? (size_t)timely : allowed;
     return clv_max(limit, device->info->units * (task->reduces ? task->block : task->grain));
 }

@@ -7,13 +7,14 @@
 #define UNTIMED_SECONDS 1e-3
 #define TIE 1e-9 // sums of the same costs in another order differ by less
 
-// A device that has not been timed is taken to be as good as the best that has, so it gets a try.
+// A device that has not been timed is taken to be better than the best that has, so it gets a try.
+// The task is pushed again after its first piece there.
 static double cost_if_untimed(const double *costs, uint32_t devices) {
     double best = INFINITY;
     CLV_EACH_DEVICE (device, devices) {
         best = costs[device] >= 0 ? clv_fmin(best, costs[device]) : best;
     }
-    return best < INFINITY ? best : UNTIMED_SECONDS;
+    return best < INFINITY ? best / 2 : UNTIMED_SECONDS;
 }
 
 static void heft_push(void *state, cleave_offer *offer) {

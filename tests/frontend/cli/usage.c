@@ -54,6 +54,7 @@ static const struct mistake {
     {"mandelbrot -o a.png --repeat 18446744073709551617", "--repeat: '18446744073709551617'"},
     {"mandelbrot -o a.png --iterations 1.5", "--iterations: '1.5'"},
     {"mandelbrot -o a.pgm --iterations 65536", "65535"},
+    {"mandelbrot -o a.jpg --size 70000x1", "JPEG"},
     {"mandelbrot -o a.png --cpu-limit 101", "--cpu-limit: '101' is not a number from 0.1 to 100"},
     {"mandelbrot -o a.png --span nan", "--span: 'nan'"},
     {"mandelbrot -o a.png --span 1e999", "--span: '1e999'"},

@@ -221,3 +221,30 @@ Test(devices, one_that_runs_out_of_memory_leaves_the_task_to_the_host) {
     assert_mentions(describe(rig, 1).note, "memory");
     rig_close(rig);
 }
+
+// The rig's spy cannot describe arguments, as an OpenCL 1.1 loader cannot.
+Test(devices, an_argument_of_the_wrong_kind_is_named) {
+    test_rig *rig = rig_open("pocl", &(cleave_runtime_desc){.opencl_library = "libOpenCL.so.1"});
+    const cleave_kernel kernel =
+        opencl_only("put", "__kernel void put(__global long *x, long v) { *x = v; }");
+    const cleave_arg buffer = cleave_out(make_buffer(rig, sizeof(int64_t)));
+    const cleave_arg value = cleave_value((int64_t){12345});
+    assert_fails(rig,
+                 cleave_run(rig->runtime, &(cleave_task_desc){&kernel, 1, .args = {value, value}}),
+                 CLEAVE_INVALID, "args[0]: the kernel takes a buffer");
+    assert_fails(
+        rig, cleave_run(rig->runtime, &(cleave_task_desc){&kernel, 1, .args = {buffer, buffer}}),
+        CLEAVE_INVALID, "args[1]: the kernel takes a value");
+    assert_ok(rig,
+              cleave_run(rig->runtime, &(cleave_task_desc){&kernel, 1, .args = {buffer, value}}));
+    rig_close(rig);
+}
+
+Test(devices, a_slice_must_be_aligned_for_a_portable_kernel) {
+    test_rig *rig = rig_open("host1", NULL);
+    const cleave_arg odd = cleave_inout_slice(make_buffer(rig, 100), WORD + 1);
+    assert_fails(
+        rig, cleave_run(rig->runtime, &(cleave_task_desc){portable_twins.visit, 2, .args = {odd}}),
+        CLEAVE_INVALID, "multiples of 4");
+    rig_close(rig);
+}

@@ -200,3 +200,18 @@ Test(policies, weighted_makes_one_cut_in_favour_of_the_faster_device) {
               (size_t)host_end, (size_t)device_begin);
     rig_close(rig);
 }
+
+Test(policies, heft_takes_a_task_back_from_a_device_that_turns_out_slow) {
+    const cleave_runtime_desc desc = {.devices = "all",
+                                      .scheduler = cleave_scheduler_named("heft")};
+    test_rig *rig = rig_open("oclgrind", &desc);
+    words x = words_make(rig, WRAPPED, 300007);
+    for (int run = 0; run < 3; run++) {
+        twins_run(rig, (cleave_task_desc){portable_twins.visit, x.count,
+                                          .args = {cleave_inout_slice(x.buffer, WORD)}});
+        visit_serially(x.expected, x.count);
+    }
+    cr_assert(rig->tally[GPU].indices > 0 && rig->tally[GPU].indices < x.count / 10);
+    words_done(&x);
+    rig_close(rig);
+}

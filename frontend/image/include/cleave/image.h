@@ -21,6 +21,9 @@ typedef enum cleave_file_type {
 // By the ending of `path`, in either case: .png, .jpg, .jpeg, .ppm or .pgm.
 CLEAVE_API cleave_file_type cleave_file_type_of(const char *path);
 
+// Whether a file of that type can hold so large a picture. Only JPEG has limits of its own.
+CLEAVE_API bool cleave_file_type_holds(cleave_file_type type, size_t width, size_t height);
+
 // Finds out early, leaving nothing behind, whether a file could be written at `path`.
 CLEAVE_API CLEAVE_CHECKED cleave_status cleave_image_check_writable(cleave_runtime *runtime,
                                                                     const char *path);
