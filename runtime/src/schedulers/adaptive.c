@@ -4,10 +4,9 @@
 #include <math.h>
 
 enum {
-    LOOKAHEAD = 32,       // shared tasks that a device considers before it gives up
-    PROBE_FRACTION = 512, // of a task, for a device of unknown speed
-    WORTH_A_PROBE = 8,    // launches' time that the task must have left
-    WORTH_HALVING = 16,   // launches' time that a share must be worth
+    LOOKAHEAD = 32,     // shared tasks that a device considers before it gives up
+    WORTH_A_PROBE = 8,  // launches' time that the task must have left
+    WORTH_HALVING = 16, // launches' time that a share must be worth
 };
 
 typedef struct adaptive_state {
@@ -71,7 +70,7 @@ static size_t piece_for(const forecast *f, const cleave_offer *offer, unsigned d
     const cleave_estimate *own = &f->of[device];
     const size_t open = cleave_offer_open(offer);
     if (own->per_index == 0) {
-        return f->end > WORTH_A_PROBE * own->setup ? open / PROBE_FRACTION + 1 : 0;
+        return f->end > WORTH_A_PROBE * own->setup ? SIZE_MAX : 0; // the runtime keeps it small
     }
     if (!(f->used >> device & 1)) {
         return 0;
