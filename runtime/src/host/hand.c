@@ -7,12 +7,17 @@
 #include "order.h"
 #include "schedulers/queue.h"
 
-enum { FEWEST_CUTS = 4, MOST_CUTS = 16, TIMING_SAMPLE = 8 };
+enum { FEW_CUTS = 4, MOST_CUTS = 16, TIMING_SAMPLE = 8 };
 
 // In predicted seconds on one worker.
 #define SHORTEST_PIECE 1.5e-6 // less is not worth handing to another thread
 #define FULL_HAND 30e-6       // of small tasks: enough to make the trip to the lock negligible
 #define LONGEST_SHARE 1e-3    // of one task: the rest stays open to other devices and to takers
+
+// With tasks in line for every worker, sharing or finely cutting one would only add overhead.
+static bool is_plentiful(const cleave_runtime *rt) {
+    return rt->offered_to_host > (size_t)2 * rt->pool.size;
+}
 
 // How many indices one worker takes, of the `limit` that the scheduler allows the host.
 static size_t worker_share(const cleave_task *task, size_t limit) {
@@ -27,8 +32,8 @@ static size_t worker_share(const cleave_task *task, size_t limit) {
     if ((double)open * pace < 3 * SHORTEST_PIECE) {
         return clv_min(open, limit);
     }
-    const double even =
-        (double)clv_min(limit, open + task->ledger.claimed) / task->runtime->pool.size;
+    const unsigned sharers = is_plentiful(task->runtime) ? 1 : task->runtime->pool.size;
+    const double even = (double)clv_min(limit, open + task->ledger.claimed) / sharers;
     const double seconds = clv_fmin(clv_fmax(even * pace, 2 * SHORTEST_PIECE), LONGEST_SHARE);
     return (size_t)clv_fmin(clv_fmax(seconds / pace + 0.5, 1), (double)clv_min(open, limit));
 }
@@ -38,8 +43,9 @@ static unsigned add_share(clv_seat *seat, unsigned count, cleave_task *task, cle
     const double pace = clv_cost_host_pace(task);
     size_t step = clv_length(indices);
     if (!task->uncut && step > task->block) {
-        unsigned cuts = FEWEST_CUTS;
-        while (cuts < MOST_CUTS && 2 * cuts * SHORTEST_PIECE <= pace * (double)step) {
+        unsigned cuts = pace > 0 && pace * (double)step < SHORTEST_PIECE / 8 ? 2 : FEW_CUTS;
+        while (cuts < MOST_CUTS && !is_plentiful(task->runtime) &&
+               2 * cuts * SHORTEST_PIECE <= pace * (double)step) {
             cuts *= 2;
         }
         step = clv_divide_up(((step - 1) >> __builtin_ctz(cuts)) + 1, task->block) * task->block;
