@@ -62,12 +62,14 @@ CLEAVE_INLINE vreal only_where(vmask where, real x) {
     return REAL(select)(where, REAL(splat)(x), REAL(splat)(0));
 }
 
-// While |c| is well below 2, a point that has escaped never comes back, rounding or not. So one
-// test can stand for a whole stride of rounds.
+// A point at |z| >= 2 goes on to at least 4 - |c|. While that is beyond 2 by more than rounding can
+// take away, no point comes back, and one test can stand for a whole stride of rounds.
+#define STRIDE_NORM 3.999F
+
 CLEAVE_INLINE int can_stride(const tile *t) {
-    vmask far = norm(t->c[0]) > (real)3.5F;
+    vmask far = norm(t->c[0]) > (real)STRIDE_NORM;
     EACH_ROW (r) {
-        far |= norm(t->c[r]) > (real)3.5F;
+        far |= norm(t->c[r]) > (real)STRIDE_NORM;
     }
     return !MASK(any)(far);
 }
@@ -110,28 +112,32 @@ CLEAVE_INLINE void stride(tile *t, real limit, int few) {
     }
 }
 
+CLEAVE_INLINE int any_live(const tile *t) {
+    vmask live = t->live[0];
+    EACH_ROW (r) {
+        live |= t->live[r];
+    }
+    return MASK(any)(live);
+}
+
 // The plain loop, for at most `rounds` from wherever each point has got to. Returns whether any
-// point is still live.
+// point is still live. Counts may pass the limit meanwhile, which saves a test in every round.
 CLEAVE_INLINE int step_singly(tile *t, real limit, int rounds) {
     EACH_ROW (r) {
-        t->live[r] = t->count[r] < limit;
+        t->live[r] = (norm(t->z[r]) < (real)4) & (t->count[r] < limit);
     }
-    for (;; rounds--) {
-        EACH_ROW (r) {
-            t->live[r] &= (norm(t->z[r]) < (real)4) & (t->count[r] < limit);
-        }
-        vmask going = t->live[0];
-        EACH_ROW (r) {
-            going |= t->live[r];
-        }
-        if (rounds == 0 || !MASK(any)(going)) {
-            return MASK(any)(going);
-        }
+    for (; rounds > 0 && any_live(t); rounds--) {
         EACH_ROW (r) {
             t->count[r] += only_where(t->live[r], 1);
             t->z[r] = advance(t->z[r], t->c[r]);
+            t->live[r] &= norm(t->z[r]) < (real)4;
         }
     }
+    EACH_ROW (r) {
+        t->live[r] &= t->count[r] < limit;
+        t->count[r] = REAL(min)(t->count[r], REAL(splat)(limit));
+    }
+    return any_live(t);
 }
 
 // Returns whether it leaves any point unfinished, which it does to at most `few`.

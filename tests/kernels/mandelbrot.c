@@ -56,7 +56,7 @@ static void check_view(test_rig *rig, view v, cleave_precision precision) {
 static const view tricky_views[] = {
     {1, 1, -2, 0, 4, 10},                          // |z| is exactly 2
     {33, 9, -2, 0, 1e-14, 50},                     // rounding decides the escape
-    {37, 11, -1.87, 0, 0.02, 67},                  // where strides begin to be allowed
+    {37, 11, -1.9997, 0, 4e-4, 67},                // where strides begin to be allowed
     {19, 14, 0, 0, 4, 7},                          // a limit below one stride
     {19, 14, 0, 0, 4, 1},                          //
     {21, 13, -0.2, 0.1, 0.3, 203},                 // inside: orbits fall into cycles
