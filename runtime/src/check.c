@@ -40,7 +40,7 @@ reject(place at, cleave_status status, const char *format, ...) {
     va_end(arguments);
     char name[32];
     cleave_fail(at.rt, status, "%s: %s: %s", clv_step_at(at.desc, at.step).kernel->name,
-                name_of(at, name), fault ? fault : cleave_status_text(status));
+                name_of(at, name), clv_message_or(fault, status));
     free(fault);
     return status;
 }
@@ -296,7 +296,7 @@ static size_t block_for(const clv_plan *plan) {
     while (plan->count > 0 && block * most < plan->count && block < plan->count) {
         block *= 2;
     }
-    return clv_divide_up(block, plan->grain) * plan->grain;
+    return clv_round_up(block, plan->grain);
 }
 
 static cleave_status check_part(place at, const clv_plan *plan) {
@@ -309,8 +309,7 @@ static cleave_status check_part(place at, const clv_plan *plan) {
     if (plan->uncut) {
         return cleave_fail(at.rt, CLEAVE_INVALID, "%s: part: the task cannot be cut", name);
     }
-    if (part.begin == part.end || part.begin % plan->block ||
-        (part.end % plan->block && part.end != plan->count)) {
+    if (!clv_is_whole_blocks(part, plan->block, plan->count)) {
         return cleave_fail(at.rt, CLEAVE_INVALID, "%s: part: %zu to %zu is not whole blocks of %zu",
                            name, part.begin, part.end, plan->block);
     }

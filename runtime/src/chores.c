@@ -1,7 +1,6 @@
 #include "chores.h"
 
 #include "coherence.h"
-#include "errors.h"
 #include "order.h"
 #include "reduce.h"
 #include <math.h>
@@ -34,8 +33,7 @@ static void call_finish(cleave_task *task) {
 }
 
 static void fail_for_bytes(cleave_task *task, cleave_status status) {
-    clv_task_fail(task, status,
-                  clv_format("%s: %s", clv_task_name(task), cleave_status_text(status)));
+    clv_task_fail(task, status, clv_task_explain(task, status));
 }
 
 static void fold(cleave_task *task) {

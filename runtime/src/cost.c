@@ -115,7 +115,7 @@ static double transfer_pace(const cleave_task *task, unsigned device, cleave_ran
                             double *setup) {
     double seconds = 0;
     for (const clv_arg *arg = task->args; arg < task->args + task->arg_count; arg++) {
-        if (!arg->buffer || arg->reducer || arg->twin != arg - task->args) {
+        if (!clv_is_first_twin(task, arg)) {
             continue;
         }
         const cleave_range bytes = clv_extent_of(&arg->shape, task->count, indices);

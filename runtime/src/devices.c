@@ -85,7 +85,7 @@ cleave_status clv_devices_choose(cleave_runtime *rt, const char *choice) {
                                (int)length, word);
         }
         devices->chosen |= named;
-        by_id |= named & (named - 1) ? 0 : named & ~CLV_HOST_BIT;
+        by_id |= clv_are_several(named) ? 0 : named & ~CLV_HOST_BIT;
         word = word[length] ? word + length + 1 : NULL;
     }
     describe_host(rt);

@@ -14,6 +14,10 @@
          device##_rest &= device##_rest - 1)
 // NOLINTEND(bugprone-macro-parentheses)
 
+static inline bool clv_are_several(uint32_t devices) {
+    return devices & (devices - 1);
+}
+
 typedef struct clv_device {
     cleave_device_info info; // never changes once listed, so configure callbacks can read it
     char note[sizeof((cleave_device_info){0}.note)];

@@ -56,7 +56,7 @@ void clv_log(const cleave_runtime_desc *desc, cleave_log_level level, const char
     va_start(arguments, format);
     char *text = clv_vformat(format, arguments);
     va_end(arguments);
-    desc->log(desc->user, level, text ? text : cleave_status_text(CLEAVE_NO_MEMORY));
+    desc->log(desc->user, level, clv_message_or(text, CLEAVE_NO_MEMORY));
     free(text);
 }
 
@@ -106,7 +106,7 @@ const char *cleave_last_error(cleave_runtime *runtime) {
     const clv_error *error = error_of_this_thread(runtime);
     const char *text = runtime->error_lost ? cleave_status_text(CLEAVE_NO_MEMORY) : "";
     if (error) {
-        text = error->message ? error->message : cleave_status_text(error->status);
+        text = clv_message_or(error->message, error->status);
     }
     clv_unlock(runtime);
     return text;

@@ -9,6 +9,10 @@
 __attribute__((format(printf, 1, 2))) char *clv_format(const char *format, ...);
 __attribute__((format(printf, 1, 0))) char *clv_vformat(const char *format, va_list arguments);
 
+static inline const char *clv_message_or(const char *message, cleave_status status) {
+    return message ? message : cleave_status_text(status);
+}
+
 // Unlocked.
 __attribute__((format(printf, 3, 4))) void clv_log(const cleave_runtime_desc *desc,
                                                    cleave_log_level level, const char *format, ...);

@@ -123,8 +123,7 @@ static cleave_status check_indices(cleave_task *task, cleave_range indices) {
                            "indices: %zu to %zu is not within the task's %zu to %zu", indices.begin,
                            indices.end, task->part.begin, task->part.end);
     }
-    if (indices.begin == indices.end || indices.begin % task->block ||
-        (indices.end % task->block && indices.end != task->count)) {
+    if (!clv_is_whole_blocks(indices, task->block, task->count)) {
         return cleave_fail(task->runtime, CLEAVE_INVALID,
                            "indices: %zu to %zu is not whole blocks of %zu", indices.begin,
                            indices.end, task->block);

@@ -25,7 +25,11 @@ void clv_task_unreference(cleave_task *task) {
 }
 
 const char *clv_task_message(const cleave_task *task) {
-    return task->error ? task->error : cleave_status_text(task->status);
+    return clv_message_or(task->error, task->status);
+}
+
+char *clv_task_explain(const cleave_task *task, cleave_status status) {
+    return clv_format("%s: %s", clv_task_name(task), cleave_status_text(status));
 }
 
 void clv_task_mark_reported(cleave_task *task) {
@@ -208,8 +212,7 @@ cleave_range clv_task_claim(cleave_task *task, size_t wanted, bool from_the_end)
         if (from_the_end) {
             indices.begin += (clv_length(indices) - wanted) / block * block;
         } else {
-            indices.end =
-                clv_min(indices.end, indices.begin + clv_divide_up(wanted, block) * block);
+            indices.end = clv_min(indices.end, indices.begin + clv_round_up(wanted, block));
         }
     }
     clv_task_claim_range(task, indices); // taking from an end needs no memory

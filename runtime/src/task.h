@@ -106,6 +106,11 @@ static inline const char *clv_task_name(const cleave_task *task) {
     return task->steps[0].kernel->def.name;
 }
 
+// Arguments with the same rows of one buffer are twins, and the first moves the bytes for them all.
+static inline bool clv_is_first_twin(const cleave_task *task, const clv_arg *arg) {
+    return arg->buffer && !arg->reducer && arg->twin == arg - task->args;
+}
+
 static inline bool clv_is_stopped(cleave_task *task) {
     return atomic_load_explicit(&task->stopped, memory_order_relaxed);
 }
@@ -144,6 +149,9 @@ void clv_note_orphan(cleave_runtime *rt, cleave_status status, char *message);
 
 // Why the task failed.
 const char *clv_task_message(const cleave_task *task);
+
+// The task's name and the text of `status`, as from clv_format.
+char *clv_task_explain(const cleave_task *task, cleave_status status);
 
 void clv_task_unreference(cleave_task *task);
 void clv_tasks_cancel_all(cleave_runtime *rt);

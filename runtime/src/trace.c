@@ -1,3 +1,4 @@
+#include "base/system.h"
 #include <cleave/cleave.h>
 #include <cleave/trace.h>
 #include <errno.h>
@@ -120,7 +121,7 @@ static void put_events(FILE *file, cleave_runtime *runtime, const cleave_event *
     uint64_t first_ns = UINT64_MAX;
     uint64_t last_ns = 0;
     for (const cleave_event *event = events; event < events + count; event++) {
-        first_ns = event->start_ns < first_ns ? event->start_ns : first_ns;
+        first_ns = clv_earlier(event->start_ns, first_ns);
     }
     uint64_t free_ns = 0;
     for (const cleave_event *event = events; event < events + count; event++) {
@@ -128,10 +129,9 @@ static void put_events(FILE *file, cleave_runtime *runtime, const cleave_event *
             put_track_names(file, runtime, event);
             free_ns = 0;
         }
-        const uint64_t start_ns =
-            event->start_ns - first_ns > free_ns ? event->start_ns - first_ns : free_ns;
-        free_ns = event->end_ns - first_ns > start_ns ? event->end_ns - first_ns : start_ns;
-        last_ns = free_ns > last_ns ? free_ns : last_ns;
+        const uint64_t start_ns = clv_later(event->start_ns - first_ns, free_ns);
+        free_ns = clv_later(event->end_ns - first_ns, start_ns);
+        last_ns = clv_later(free_ns, last_ns);
         put_slice(file, event, start_ns, free_ns);
     }
     if (dropped > 0) {

@@ -35,6 +35,10 @@ static inline size_t clv_divide_up(size_t a, size_t b) {
     return a == 0 || b == 1 ? a : (a - 1) / b + 1;
 }
 
+static inline size_t clv_round_up(size_t a, size_t unit) {
+    return clv_divide_up(a, unit) * unit;
+}
+
 static inline size_t clv_length(cleave_range range) {
     return range.end - range.begin;
 }
@@ -45,6 +49,12 @@ static inline bool clv_overlap(cleave_range a, cleave_range b) {
 
 static inline bool clv_contains(cleave_range outer, cleave_range inner) {
     return outer.begin <= inner.begin && inner.begin <= inner.end && inner.end <= outer.end;
+}
+
+// Whether `range` is one or more blocks of `count` indices. The last block of those may be short.
+static inline bool clv_is_whole_blocks(cleave_range range, size_t block, size_t count) {
+    return range.begin != range.end && range.begin % block == 0 &&
+           (range.end % block == 0 || range.end == count);
 }
 
 // Makes room, so that the next add or remove cannot fail.

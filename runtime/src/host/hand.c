@@ -48,7 +48,7 @@ static unsigned add_share(clv_seat *seat, unsigned count, cleave_task *task, cle
                2 * cuts * SHORTEST_PIECE <= pace * (double)step) {
             cuts *= 2;
         }
-        step = clv_divide_up(((step - 1) >> __builtin_ctz(cuts)) + 1, task->block) * task->block;
+        step = clv_round_up(((step - 1) >> __builtin_ctz(cuts)) + 1, task->block);
     }
     const bool on_devices = task->runtime->loader.started && clv_task_is_on_devices(task);
     for (size_t begin = indices.begin; begin < indices.end; begin += step) {
@@ -124,8 +124,7 @@ static void commit_pieces(clv_seat *seat, unsigned end, double seconds_per_weigh
             const bool was_untimed = run.task->steps->kernel->host_pace == 0;
             clv_cost_learn_host(run.task, clv_length(run.indices), run.weight * seconds_per_weight);
             if (was_untimed && run.task->runnable != CLV_HOST_BIT) {
-                clv_task_offer(
-                    run.task); // the scheduler placed it without knowing the host's speed
+                clv_task_offer(run.task); // it was placed without knowing the host's speed
             }
         }
         if (run.task->has_opencl_code) {

@@ -22,8 +22,7 @@ static bool place_scratch(clv_bench *bench, const clv_step *step, const cleave_l
         if (size > PTRDIFF_MAX / CLEAVE_MAX_ARGS) {
             return false;
         }
-        offsets[i + 1] =
-            offsets[i] + clv_divide_up(size, CLV_BUFFER_ALIGNMENT) * CLV_BUFFER_ALIGNMENT;
+        offsets[i + 1] = offsets[i] + clv_round_up(size, CLV_BUFFER_ALIGNMENT);
     }
     if (!bench->scratch || offsets[step->arg_count] > bench->scratch_size) {
         clv_bench_clear(bench);
@@ -106,7 +105,7 @@ cleave_status clv_host_run(clv_bench *bench, cleave_task *task, cleave_range ind
     cleave_runtime *rt = task->runtime;
     cleave_status status = on_devices ? clv_coherence_bring_piece_home(task, indices) : CLEAVE_OK;
     if (status) {
-        *why = clv_format("%s: %s", clv_task_name(task), cleave_status_text(status));
+        *why = clv_task_explain(task, status);
         return status;
     }
     const uint64_t start_ns = rt->desc.observe ? clv_now_ns() : 0;

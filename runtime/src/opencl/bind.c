@@ -1,15 +1,10 @@
 // Getting a piece's bytes to the device, and its results back.
 #include "opencl/flight.h"
 
-#include "errors.h"
 #include "reduce.h"
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-static bool is_first_twin(const cleave_task *task, const clv_arg *arg) {
-    return arg->buffer && !arg->reducer && arg->twin == arg - task->args;
-}
 
 static bool is_first_use_of_buffer(const cleave_task *task, const clv_arg *arg) {
     const clv_arg *first = task->args;
@@ -28,7 +23,7 @@ size_t clv_streaming_limit(const clv_opencl *device, const cleave_task *task) {
     double per_index = 0;
     bool fits = true;
     for (const clv_arg *arg = task->args; arg < task->args + task->arg_count; arg++) {
-        if (!is_first_twin(task, arg)) {
+        if (!clv_is_first_twin(task, arg)) {
             continue;
         }
         const size_t size = arg->buffer->size;
@@ -43,8 +38,8 @@ size_t clv_streaming_limit(const clv_opencl *device, const cleave_task *task) {
         per_index == 0) {
         return 0;
     }
-    const double room = ((in_all < budget ? in_all : budget) - unsliced) / (1 << task->squeezes);
-    const double window = (room < (double)largest ? room : (double)largest) / WINDOWS_AT_ONCE;
+    const double room = (clv_fmin(in_all, budget) - unsliced) / (1 << task->squeezes);
+    const double window = clv_fmin(room, (double)largest) / WINDOWS_AT_ONCE;
     return window > per_index ? (size_t)(window / per_index) : 1;
 }
 
@@ -53,10 +48,8 @@ static clv_fault fault_in_bytes(const clv_flight *flight, clv_opencl *device,
     if (status == CLEAVE_NO_DEVICE) {
         return clv_fault_from(flight, device, "an upload", device->upload_error);
     }
-    return (clv_fault){
-        status ? CLV_TASK_FAULT : CLV_NO_FAULT, status,
-        status ? clv_format("%s: %s", clv_task_name(flight->task), cleave_status_text(status))
-               : NULL};
+    return status ? (clv_fault){CLV_TASK_FAULT, status, clv_task_explain(flight->task, status)}
+                  : (clv_fault){0};
 }
 
 // Where part `i` of a window lies in memory of the flight's own.
@@ -88,7 +81,7 @@ static cl_int find_memory(clv_flight *flight, clv_opencl *device, const clv_arg 
     return error;
 }
 
-// Between a flight's own memory and `host`, or where those bytes belong if that is null.
+// Between the binding's memory and its staging area, or else where those bytes belong on the host.
 static cl_int move_part(const clv_flight *flight, clv_opencl *device, const clv_arg *arg,
                         unsigned part, bool download) {
     const cleave_task *task = flight->task;

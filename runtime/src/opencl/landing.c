@@ -38,7 +38,7 @@ void clv_recover(clv_feeder *feeder, clv_flight *flight, clv_fault fault) {
     cleave_runtime *rt = feeder->runtime;
     clv_opencl *device = feeder->device;
     cleave_task *task = flight->task;
-    const char *why = fault.why ? fault.why : cleave_status_text(fault.status);
+    const char *why = clv_message_or(fault.why, fault.status);
     clv_order_set_flying(task, 0);
     const bool can_rerun = clv_flight_unbind(flight, false) && fault.blame != CLV_TASK_FAULT;
     const bool retry = can_rerun && fault.blame == CLV_DEVICE_FULL && make_room(feeder, task);
@@ -125,7 +125,7 @@ static void settle_flight(clv_feeder *feeder, clv_flight *flight, clv_fault faul
     cleave_task *task = flight->task;
     if (flight->overtaken) {
         if (fault.blame) {
-            lose_device(feeder->device, fault.why ? fault.why : cleave_status_text(fault.status));
+            lose_device(feeder->device, clv_message_or(fault.why, fault.status));
         }
         free(fault.why);
         clv_flight_unbind(flight, false);

@@ -106,8 +106,7 @@ static cl_int allocate_scratch(clv_launching *at) {
             return CL_INVALID_BUFFER_SIZE;
         }
         clv_binding *binding = &at->flight->bindings[arg->twin];
-        binding->size =
-            clv_divide_up(size, CLV_BUFFER_ALIGNMENT) * CLV_BUFFER_ALIGNMENT * at->groups;
+        binding->size = clv_round_up(size, CLV_BUFFER_ALIGNMENT) * at->groups;
         binding->memory = clv_opencl_allocate(at->device, binding->size, &error);
     }
     return error;
@@ -133,8 +132,7 @@ static void shape_portable(clv_launching *at, cleave_work *work) {
     const cleave_task *task = at->flight->task;
     const cleave_range indices = at->flight->indices;
     const size_t wanted = task->uncut ? 1 : (size_t)at->device->info->units * GROUPS_PER_UNIT;
-    const size_t unit = span_unit(at);
-    const size_t even = clv_divide_up(clv_divide_up(clv_length(indices), wanted), unit) * unit;
+    const size_t even = clv_round_up(clv_divide_up(clv_length(indices), wanted), span_unit(at));
     at->span = clv_min(task->reduces ? task->block : even, task->count);
     at->groups = clv_divide_up(clv_length(indices), at->span);
     *work = (cleave_work){1, {at->groups * at->build->team}, {at->build->team}};

@@ -70,7 +70,7 @@ static void build_on(cleave_runtime *rt, clv_kernel *kernel, unsigned number) {
     clv_opencl_build(device->opencl, &kernel->def, &build);
     if (build.refusal) {
         clv_log(&rt->desc, CLEAVE_LOG_WARNING, "%s: passed over for %s: %s", device->info.id,
-                kernel->def.name, build.why ? build.why : cleave_status_text(build.refusal));
+                kernel->def.name, clv_message_or(build.why, build.refusal));
     }
     clv_lock(rt);
     const int error = build.refusal ? 0 : clv_opencl_start_worker(device->opencl);
@@ -79,7 +79,7 @@ static void build_on(cleave_runtime *rt, clv_kernel *kernel, unsigned number) {
         build.why = clv_format("cannot start its worker: %s", strerror(error));
     }
     if (build.refusal) {
-        clv_devices_note(rt, number, build.why ? build.why : cleave_status_text(build.refusal));
+        clv_devices_note(rt, number, clv_message_or(build.why, build.refusal));
     } else if (strcmp(device->note, STILL_BUILDING) == 0) {
         clv_devices_note(rt, number, "");
     }

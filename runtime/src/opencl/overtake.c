@@ -8,7 +8,7 @@
 
 static bool has_rivals(const clv_flight *flight) {
     const cleave_task *task = flight->task;
-    return task->runtime->desc.scheduler->overtakes && (task->runnable & (task->runnable - 1));
+    return task->runtime->desc.scheduler->overtakes && clv_are_several(task->runnable);
 }
 
 void clv_overtake_watch(const clv_flight *flight) {

@@ -37,7 +37,7 @@ static size_t flight_limit(const clv_opencl *device, const cleave_task *task, si
         return open;
     }
     const double pace = clv_cost_device_pace(task, device->number);
-    const bool has_rivals = task->runnable & (task->runnable - 1);
+    const bool has_rivals = clv_are_several(task->runnable);
     // A few cheap indices say little about many more, so pieces grow step by step.
     const double sampled = task->steps->kernel->on[device->number].pace.indices;
     const double timely = pace > 0

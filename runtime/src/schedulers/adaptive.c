@@ -25,7 +25,7 @@ typedef struct forecast {
 static void adaptive_push(void *state, cleave_offer *offer) {
     adaptive_state *queues = state;
     const uint32_t devices = cleave_offer_devices(offer);
-    cleave_queue_add(devices & (devices - 1) ? &queues->shared : &queues->sole, offer, 0);
+    cleave_queue_add(clv_are_several(devices) ? &queues->shared : &queues->sole, offer, 0);
 }
 
 // All the devices that are used end together. One that could not do a block by then is dropped, the

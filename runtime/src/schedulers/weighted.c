@@ -48,7 +48,7 @@ static void weighted_push(void *queue, cleave_offer *offer) {
         return;
     }
     // A device that has the task to itself needs no quota, as all of it is left over.
-    *cut = (weighted_cut){.devices = devices, .calibrated = !(devices & (devices - 1))};
+    *cut = (weighted_cut){.devices = devices, .calibrated = !clv_are_several(devices)};
     if (cut->calibrated || cut_by_speed(cut, offer)) {
         return;
     }
