@@ -1,7 +1,6 @@
 #include "files.h"
 
 #include <criterion/criterion.h>
-#include <dirent.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -34,17 +33,6 @@ void read_text(const char *path, char *text, size_t capacity) {
 
 bool exists(const char *path) {
     return access(path, F_OK) == 0;
-}
-
-size_t count_files(const char *folder) {
-    DIR *listing = opendir(folder);
-    cr_assert(listing, "cannot list %s", folder);
-    size_t count = 0;
-    while (readdir(listing)) {
-        count++;
-    }
-    closedir(listing);
-    return count - 2; // . and ..
 }
 
 float scene_channel(size_t x, size_t y, size_t channel) {

@@ -2,6 +2,7 @@
 #ifndef TEST_FILES_H
 #define TEST_FILES_H
 
+#include "support/folder.h"
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -9,9 +10,6 @@ void write_text(const char *path, const char *text);
 void read_text(const char *path, char *text, size_t capacity);
 
 bool exists(const char *path);
-
-// Hidden files included.
-size_t count_files(const char *folder);
 
 // A channel of the scene that write_scene saves. It spans a dozen stops.
 float scene_channel(size_t x, size_t y, size_t channel);

@@ -1,6 +1,5 @@
 #include "fixture.h"
 
-#include <dirent.h>
 #include <ftw.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -36,7 +35,7 @@ void fixture_open(void) {
     const char *parent = getenv("TMPDIR");
     snprintf(folder, sizeof folder, "%s/cleave-image-XXXXXX", parent ? parent : "/tmp");
     cr_assert(mkdtemp(folder) && chdir(folder) == 0);
-    descriptors_at_start = count_entries("/proc/self/fd");
+    descriptors_at_start = count_files("/proc/self/fd");
     restart_runtime(&(cleave_runtime_desc){.devices = "host", .threads = 3});
 }
 
@@ -53,7 +52,7 @@ void fixture_close(void) {
         allocations = next;
     }
     cr_assert_eq(nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS), 0);
-    cr_assert_eq(count_entries("/proc/self/fd"), descriptors_at_start);
+    cr_assert_eq(count_files("/proc/self/fd"), descriptors_at_start);
 }
 
 size_t random_below(size_t limit) {
@@ -118,17 +117,6 @@ blob load(const char *path) {
     }
     fclose(stream);
     return file;
-}
-
-size_t count_entries(const char *path) {
-    DIR *listing = opendir(path);
-    require(listing, "cannot list %s", path);
-    size_t count = 0;
-    while (readdir(listing)) {
-        count++;
-    }
-    closedir(listing);
-    return count - 2;
 }
 
 picture noise_picture(size_t width, size_t height, cleave_pixel_format format) {

@@ -3,6 +3,7 @@
 #ifndef TEST_IMAGE_FIXTURE_H
 #define TEST_IMAGE_FIXTURE_H
 
+#include "support/folder.h"
 #include <cleave/cleave.h>
 #include <cleave/image.h>
 #include <criterion/criterion.h>
@@ -34,7 +35,6 @@ blob noise(size_t size);
 
 void save(const char *path, blob file);
 blob load(const char *path);
-size_t count_entries(const char *path);
 
 // A picture in plain memory.
 typedef struct picture {

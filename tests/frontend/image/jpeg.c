@@ -119,5 +119,5 @@ Test(jpeg, writes_up_to_the_longest_side_of_the_format) {
     cr_assert_eq(write_picture("out.jpg", noise_picture(65500, 1, CLEAVE_RGB8)), CLEAVE_OK);
     assert_failed(write_picture("wide.jpg", noise_picture(65501, 1, CLEAVE_RGB8)), CLEAVE_INVALID,
                   "wide.jpg", "65500");
-    cr_assert_eq(count_entries("."), 1);
+    cr_assert_eq(count_files("."), 1);
 }

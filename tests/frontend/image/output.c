@@ -72,7 +72,7 @@ static void assert_unwritable(const char *path, const char *words) {
 
 static void assert_alone_and_intact(const char *path, blob contents) {
     assert_same_bytes(load(path), contents);
-    cr_assert_eq(count_entries("."), 1);
+    cr_assert_eq(count_files("."), 1);
 }
 
 Test(output, the_ending_names_the_type) {
@@ -91,14 +91,14 @@ Test(output, refuses_pixels_that_the_type_cannot_hold) {
     assert_failed(write_picture("out.pgm", source), CLEAVE_INVALID, "out.pgm", "CLEAVE_COUNTS");
     source.height++;
     assert_failed(write_picture("out.png", source), CLEAVE_OUT_OF_BOUNDS, "out.png", "30x21");
-    cr_assert_eq(count_entries("."), 0);
+    cr_assert_eq(count_files("."), 0);
 }
 
 Test(output, a_new_file_follows_the_umask_and_an_old_one_keeps_its_mode) {
     umask(027);
     for (file_system = 0; file_system < FILE_SYSTEMS; file_system++) {
         cr_assert_eq(cleave_image_check_writable(runtime, "out.png"), CLEAVE_OK);
-        cr_assert_eq(count_entries("."), 0);
+        cr_assert_eq(count_files("."), 0);
         assert_written("out.png");
         cr_assert_eq(mode_of("out.png"), S_IFREG | 0640);
         cr_assert_eq(chmod("out.png", 0606), 0);
@@ -106,7 +106,7 @@ Test(output, a_new_file_follows_the_umask_and_an_old_one_keeps_its_mode) {
         cr_assert_eq(mode_of("out.png"), S_IFREG | 0606);
         cr_assert_eq(unlink("out.png"), 0);
     }
-    cr_assert_eq(count_entries("."), 0);
+    cr_assert_eq(count_files("."), 0);
 }
 
 Test(output, writes_through_symbolic_links) {
@@ -115,7 +115,7 @@ Test(output, writes_through_symbolic_links) {
     for (int round = 0; round < 2; round++) {
         assert_written("out.png");
         cr_assert(S_ISLNK(mode_of("out.png")) && S_ISREG(mode_of("folder/real")));
-        cr_assert_eq(count_entries("folder"), 2);
+        cr_assert_eq(count_files("folder"), 2);
     }
 }
 
@@ -136,7 +136,7 @@ Test(output, names_what_is_wrong_with_a_path) {
     assert_unwritable("pipe.png", "not a regular file");
     assert_unwritable("pipe.png/out.png", "Not a directory");
     assert_unwritable("loop.png", "symbolic links");
-    cr_assert_eq(count_entries("."), 3);
+    cr_assert_eq(count_files("."), 3);
 }
 
 Test(output, respects_write_protection) {
@@ -202,7 +202,7 @@ Test(output, cancelling_at_any_write_leaves_the_old_file) {
 
 // What is in the folder in the middle of a write is what a kill would leave there.
 static void assert_folder_is_empty(void) {
-    cr_assert_eq(count_entries("."), 0);
+    cr_assert_eq(count_files("."), 0);
 }
 
 Test(output, an_unfinished_file_has_no_name) {
@@ -237,7 +237,7 @@ static cleave_status write_after_task(cleave_status outcome) {
 
 Test(output, waits_for_the_task_that_makes_the_pixels) {
     assert_failed(write_after_task(CLEAVE_KERNEL_FAILED), CLEAVE_DEPENDENCY_FAILED, "out.png", "");
-    cr_assert_eq(count_entries("."), 0);
+    cr_assert_eq(count_files("."), 0);
     cr_assert_eq(write_after_task(CLEAVE_OK), CLEAVE_OK);
     cr_assert_arr_eq(read_path("out.png").pixels.data, ((uint8_t[]){77, 77, 77}), 3);
 }
@@ -257,7 +257,7 @@ Test(output, refuses_to_wait_where_that_would_deadlock) {
     assert_failed(cleave_image_write(runtime, "out.png", &image), CLEAVE_DEADLOCK, "out.png",
                   "paused");
     cleave_runtime_resume(runtime);
-    cr_assert_eq(count_entries("."), 0);
+    cr_assert_eq(count_files("."), 0);
     cr_assert_eq(cleave_image_write(runtime, "out.png", &image), CLEAVE_OK);
 }
 

@@ -34,5 +34,5 @@ Test(pnm, pgm_refuses_a_count_that_does_not_fit) {
     picture source = counts_picture(701, 400);
     memcpy(source.pixels.data + source.pixels.size - 4, &(uint32_t){65536}, 4);
     assert_failed(write_picture("out.pgm", source), CLEAVE_INVALID, "out.pgm", "65535");
-    cr_assert_eq(count_entries("."), 0);
+    cr_assert_eq(count_files("."), 0);
 }
