@@ -26,6 +26,7 @@ static cleave_status make_buffer(cleave_runtime *rt, void *wrapped, size_t size,
     buffer->references = 1;
     pthread_mutex_init(&buffer->moving, NULL);
     clv_lock(rt);
+    buffer->id = ++rt->last_buffer_id;
     clv_list_append(&rt->buffers, &buffer->link);
     clv_unlock(rt);
     *made = buffer;
@@ -54,6 +55,9 @@ void clv_buffer_unreference(cleave_buffer *buffer) {
     }
     cleave_runtime *rt = buffer->runtime;
     clv_list_remove(&buffer->link);
+    if (buffer->resident.next) {
+        clv_list_remove(&buffer->resident);
+    }
     clv_replicas_detach(buffer);
     buffer->next_garbage = rt->garbage;
     rt->garbage = buffer;
@@ -67,8 +71,9 @@ void clv_buffers_free(cleave_buffer *garbage) {
         if (!buffer->wrapped) {
             clv_pages_free(buffer->memory, buffer->size);
         }
-        clv_ranges_clear(&buffer->stale);
-        clv_ranges_clear(&buffer->spoiled);
+        cleave_ranges_clear(&buffer->stale);
+        cleave_ranges_clear(&buffer->kept);
+        cleave_ranges_clear(&buffer->spoiled);
         pthread_mutex_destroy(&buffer->moving);
         free(buffer->spoiled_by);
         free(buffer);

@@ -9,20 +9,22 @@ struct cleave_buffer {
     char *memory; // changes only under a hold on the whole buffer
     size_t size;
     bool wrapped;
+    uint64_t id, version;
 
     size_t references; // the app's, and one for each argument of a task in the graph
     clv_use *readers, *writers;
-    clv_use *holds;     // each one byte longer than it is, so that an empty one is found too
-    clv_ranges spoiled; // what failed tasks left unwritten
+    clv_use *holds;        // each one byte longer than it is, so that an empty one is found too
+    cleave_ranges spoiled; // what failed tasks left unwritten
     char *spoiled_by;
     uint32_t salvaged_at; // the runtime's count of salvages
 
     // See coherence.h.
-    clv_ranges stale;
+    cleave_ranges stale, kept;
     struct clv_replica *replicas;
     pthread_mutex_t moving;
 
-    clv_link link; // in the runtime's `buffers`
+    clv_link link;     // in the runtime's `buffers`
+    clv_link resident; // in the runtime's `residents`, if it is one
     cleave_buffer *next_garbage;
 };
 

@@ -50,24 +50,25 @@ static void fold(cleave_task *task) {
 static void fetch_for_taker(cleave_task *task) {
     cleave_runtime *rt = task->runtime;
     clv_loans *loans = task->ledger.loans;
-    const cleave_range indices = clv_ranges_first(&loans->to_fetch);
-    clv_ranges_remove(&loans->to_fetch, indices);
+    const cleave_range indices = cleave_ranges_first(&loans->to_fetch);
+    cleave_ranges_remove(&loans->to_fetch, indices);
     if (loans->to_fetch.count) {
         clv_chores_add(task);
     }
     clv_unlock(rt);
-    cleave_status status = clv_coherence_bring_piece_home(task, indices);
+    cleave_status status = clv_coherence_bring_piece_home(task, indices, true);
     clv_lock(rt);
     size_t kept = clv_length(indices) + 1; // one more, so that the task cannot end meanwhile
     task->ledger.claimed++;
     cleave_range rest = indices;
-    for (cleave_range part; clv_ranges_find_gap(&loans->fetching, rest, &part);
+    for (cleave_range part; cleave_ranges_find_gap(&loans->fetching, rest, &part);
          rest.begin = part.end) {
         kept -= clv_length(part);
         clv_task_give_back(task, part);
     }
-    for (cleave_range part; !status && clv_ranges_find(&loans->fetching, indices, &part);) {
-        if (!clv_ranges_remove(&loans->fetching, part) || !clv_ranges_add(&loans->lent, part)) {
+    for (cleave_range part; !status && cleave_ranges_find(&loans->fetching, indices, &part);) {
+        if (!cleave_ranges_remove(&loans->fetching, part) ||
+            !cleave_ranges_add(&loans->lent, part)) {
             status = CLEAVE_NO_MEMORY;
         }
     }

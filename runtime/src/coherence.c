@@ -12,16 +12,16 @@ bool clv_task_is_on_devices(const cleave_task *task) {
     return false;
 }
 
-static bool has_any(const clv_ranges *set, cleave_range bytes) {
+static bool has_any(const cleave_ranges *set, cleave_range bytes) {
     cleave_range unused;
-    return clv_ranges_find(set, bytes, &unused);
+    return cleave_ranges_find(set, bytes, &unused);
 }
 
 // Makes room in every set of the buffer, so that a change to several is all or nothing.
 static bool reserve_all(cleave_buffer *buffer) {
-    bool reserved = clv_ranges_reserve(&buffer->stale);
+    bool reserved = cleave_ranges_reserve(&buffer->stale) && cleave_ranges_reserve(&buffer->kept);
     for (clv_replica *replica = buffer->replicas; replica; replica = replica->next) {
-        reserved &= clv_ranges_reserve(&replica->current);
+        reserved &= cleave_ranges_reserve(&replica->current);
     }
     return reserved;
 }
@@ -29,7 +29,7 @@ static bool reserve_all(cleave_buffer *buffer) {
 static void outdate_others(cleave_buffer *buffer, cleave_range bytes, const clv_replica *writer) {
     for (clv_replica *replica = buffer->replicas; replica; replica = replica->next) {
         if (replica != writer) {
-            clv_ranges_remove(&replica->current, bytes);
+            cleave_ranges_remove(&replica->current, bytes);
         }
     }
 }
@@ -38,7 +38,7 @@ static void outdate_others(cleave_buffer *buffer, cleave_range bytes, const clv_
 static clv_replica *holder_of(const cleave_buffer *buffer, cleave_range *stale) {
     for (clv_replica *replica = buffer->replicas; replica; replica = replica->next) {
         cleave_range held;
-        if (clv_ranges_find(&replica->current, *stale, &held) && held.begin == stale->begin) {
+        if (cleave_ranges_find(&replica->current, *stale, &held) && held.begin == stale->begin) {
             *stale = held;
             return replica;
         }
@@ -46,25 +46,48 @@ static clv_replica *holder_of(const cleave_buffer *buffer, cleave_range *stale) 
     return NULL;
 }
 
+// Narrows `*stale` to the run that it brings from the keeper. Drops the lock meanwhile.
+static cleave_status recall_kept(cleave_buffer *buffer, cleave_range *stale) {
+    cleave_runtime *rt = buffer->runtime;
+    const cleave_keeper keeper = rt->keeper;
+    const size_t begin = stale->begin;
+    if (!cleave_ranges_find(&buffer->kept, *stale, stale) || stale->begin != begin) {
+        return CLEAVE_DEVICE_LOST;
+    }
+    if (!keeper.recall) {
+        return CLEAVE_NODE_LOST;
+    }
+    clv_unlock(rt);
+    const cleave_status status =
+        keeper.recall(keeper.user, buffer->id, *stale, buffer->memory + begin);
+    clv_lock(rt);
+    return status;
+}
+
+static cleave_status download(clv_replica *holder, cleave_range bytes) {
+    cleave_runtime *rt = holder->buffer->runtime;
+    clv_unlock(rt);
+    const cl_int error = clv_replica_download(holder, bytes);
+    if (error) {
+        clv_log(&rt->desc, CLEAVE_LOG_WARNING, "%s: a download failed with %s",
+                holder->device->info->id, clv_opencl_error_name(error));
+    }
+    clv_lock(rt);
+    if (error) {
+        return error == CL_OUT_OF_HOST_MEMORY ? CLEAVE_NO_MEMORY : CLEAVE_DEVICE_LOST;
+    }
+    return CLEAVE_OK;
+}
+
 // With `moving` and the runtime's lock held; drops the latter for each download.
 static cleave_status download_stale(cleave_buffer *buffer, cleave_range bytes) {
-    cleave_runtime *rt = buffer->runtime;
-    for (cleave_range stale; clv_ranges_find(&buffer->stale, bytes, &stale);) {
+    for (cleave_range stale; cleave_ranges_find(&buffer->stale, bytes, &stale);) {
         clv_replica *holder = holder_of(buffer, &stale);
-        if (!holder) {
-            return CLEAVE_DEVICE_LOST;
+        const cleave_status status = holder ? download(holder, stale) : recall_kept(buffer, &stale);
+        if (status) {
+            return status;
         }
-        clv_unlock(rt);
-        const cl_int error = clv_replica_download(holder, stale);
-        if (error) {
-            clv_log(&rt->desc, CLEAVE_LOG_WARNING, "%s: a download failed with %s",
-                    holder->device->info->id, clv_opencl_error_name(error));
-        }
-        clv_lock(rt);
-        if (error) {
-            return error == CL_OUT_OF_HOST_MEMORY ? CLEAVE_NO_MEMORY : CLEAVE_DEVICE_LOST;
-        }
-        if (!clv_ranges_remove(&buffer->stale, stale)) {
+        if (!cleave_ranges_remove(&buffer->stale, stale)) {
             return CLEAVE_NO_MEMORY;
         }
     }
@@ -97,7 +120,8 @@ cleave_status clv_coherence_bring_home(cleave_buffer *buffer, cleave_range bytes
     if (!status && (mode & CLEAVE_WRITE)) {
         // Removing all of a set needs no memory, so giving a whole buffer back cannot fail.
         if (clv_length(bytes) == buffer->size || reserve_all(buffer)) {
-            clv_ranges_remove(&buffer->stale, bytes);
+            cleave_ranges_remove(&buffer->stale, bytes);
+            cleave_ranges_remove(&buffer->kept, bytes);
             outdate_others(buffer, bytes, NULL);
         } else {
             status = CLEAVE_NO_MEMORY;
@@ -107,8 +131,36 @@ cleave_status clv_coherence_bring_home(cleave_buffer *buffer, cleave_range bytes
     return status;
 }
 
+// The next run of `*rest` that the host must have for a taker, who gets kept bytes from the keeper.
+// Padding between written rows has to be on the host all the same.
+static bool next_run_for(const clv_arg *arg, cleave_range *rest, cleave_range *run) {
+    static const cleave_ranges none;
+    const bool all = clv_writes(&arg->shape) && clv_is_padded(&arg->shape);
+    const bool found = cleave_ranges_find_gap(all ? &none : &arg->buffer->kept, *rest, run);
+    rest->begin = run->end;
+    return found;
+}
+
+static cleave_status bring_window_home(const clv_arg *arg, cleave_range bytes, cleave_mode mode,
+                                       bool for_taker) {
+    cleave_buffer *buffer = arg->buffer;
+    if (!for_taker) {
+        return clv_coherence_bring_home(buffer, bytes, mode);
+    }
+    cleave_status status = CLEAVE_OK;
+    clv_lock(buffer->runtime);
+    for (cleave_range run; !status && next_run_for(arg, &bytes, &run);) {
+        clv_unlock(buffer->runtime);
+        status = clv_coherence_bring_home(buffer, run, mode);
+        clv_lock(buffer->runtime);
+    }
+    clv_unlock(buffer->runtime);
+    return status;
+}
+
 // Reads come before writes, lest one argument discard the bytes that another needs.
-cleave_status clv_coherence_bring_piece_home(cleave_task *task, cleave_range indices) {
+cleave_status clv_coherence_bring_piece_home(cleave_task *task, cleave_range indices,
+                                             bool for_taker) {
     cleave_status status = CLEAVE_OK;
     for (cleave_mode mode = CLEAVE_READ; mode <= CLEAVE_WRITE; mode++) {
         for (const clv_arg *arg = task->args; arg < task->args + task->arg_count; arg++) {
@@ -119,11 +171,23 @@ cleave_status clv_coherence_bring_piece_home(cleave_task *task, cleave_range ind
             }
             const clv_window window = clv_window_of(&arg->shape, task->count, indices);
             for (unsigned i = 0; i < window.count && !status; i++) {
-                status = clv_coherence_bring_home(arg->buffer, window.parts[i], mode);
+                status = bring_window_home(arg, window.parts[i], mode, for_taker);
             }
         }
     }
     return status;
+}
+
+static bool is_home(const clv_arg *arg, cleave_range bytes) {
+    bool home = true;
+    for (cleave_range run; next_run_for(arg, &bytes, &run);) {
+        home &= !has_any(&arg->buffer->stale, run);
+        for (const clv_replica *replica = arg->buffer->replicas; replica && clv_writes(&arg->shape);
+             replica = replica->next) {
+            home &= !has_any(&replica->current, run);
+        }
+    }
+    return home;
 }
 
 bool clv_coherence_piece_is_home(const cleave_task *task, cleave_range indices) {
@@ -134,28 +198,33 @@ bool clv_coherence_piece_is_home(const cleave_task *task, cleave_range indices) 
         }
         const clv_window window = clv_window_of(&arg->shape, task->count, indices);
         for (unsigned i = 0; i < window.count; i++) {
-            home &= !has_any(&arg->buffer->stale, window.parts[i]);
-            for (const clv_replica *replica = arg->buffer->replicas;
-                 replica && clv_writes(&arg->shape); replica = replica->next) {
-                home &= !has_any(&replica->current, window.parts[i]);
-            }
+            home &= is_home(arg, window.parts[i]);
         }
     }
     return home;
+}
+
+bool clv_coherence_take(cleave_buffer *buffer, cleave_range bytes, bool kept) {
+    if (!reserve_all(buffer)) {
+        return false;
+    }
+    bool (*change)(cleave_ranges *, cleave_range) = kept ? cleave_ranges_add : cleave_ranges_remove;
+    outdate_others(buffer, bytes, NULL);
+    return change(&buffer->stale, bytes) && change(&buffer->kept, bytes);
 }
 
 cleave_status clv_coherence_send(clv_replica *replica, cleave_range bytes) {
     cleave_buffer *buffer = replica->buffer;
     cleave_status status = CLEAVE_OK;
     clv_lock(buffer->runtime);
-    for (cleave_range gap; !status && clv_ranges_find_gap(&replica->current, bytes, &gap);) {
+    for (cleave_range gap; !status && cleave_ranges_find_gap(&replica->current, bytes, &gap);) {
         clv_unlock(buffer->runtime);
         status = clv_coherence_bring_home(buffer, gap, CLEAVE_READ);
         if (!status && !clv_replica_upload(replica, gap)) {
             status = CLEAVE_NO_DEVICE;
         }
         clv_lock(buffer->runtime);
-        if (!status && !clv_ranges_add(&replica->current, gap)) {
+        if (!status && !cleave_ranges_add(&replica->current, gap)) {
             status = CLEAVE_NO_MEMORY;
         }
     }
@@ -166,12 +235,12 @@ cleave_status clv_coherence_send(clv_replica *replica, cleave_range bytes) {
 cleave_status clv_coherence_begin_write(clv_replica *replica, cleave_range bytes) {
     cleave_buffer *buffer = replica->buffer;
     const bool moving = lock_for(buffer, bytes);
-    bool noted = true;
+    bool noted = cleave_ranges_remove(&buffer->kept, bytes);
     // What another device alone has here is about to be overwritten, and must never come home.
     cleave_range rest = bytes;
-    for (cleave_range gap; noted && clv_ranges_find_gap(&replica->current, rest, &gap);) {
+    for (cleave_range gap; noted && cleave_ranges_find_gap(&replica->current, rest, &gap);) {
         if ((noted = reserve_all(buffer))) {
-            clv_ranges_remove(&buffer->stale, gap);
+            cleave_ranges_remove(&buffer->stale, gap);
             outdate_others(buffer, gap, replica);
         }
         rest.begin = gap.end;
@@ -186,15 +255,15 @@ bool clv_coherence_end_write(clv_replica *replica, cleave_range bytes, bool sent
         return false;
     }
     outdate_others(buffer, bytes, replica);
-    clv_ranges_add(&replica->current, bytes);
-    return sent_home ? clv_ranges_remove(&buffer->stale, bytes)
-                     : clv_ranges_add(&buffer->stale, bytes);
+    cleave_ranges_add(&replica->current, bytes);
+    return sent_home ? cleave_ranges_remove(&buffer->stale, bytes)
+                     : cleave_ranges_add(&buffer->stale, bytes);
 }
 
 void clv_coherence_abort_write(clv_replica *replica, cleave_range bytes) {
     // Without memory to split a range, dropping all from here on errs on the side of an error.
-    if (!clv_ranges_remove(&replica->current, bytes)) {
-        clv_ranges_remove(&replica->current, (cleave_range){bytes.begin, SIZE_MAX});
+    if (!cleave_ranges_remove(&replica->current, bytes)) {
+        cleave_ranges_remove(&replica->current, (cleave_range){bytes.begin, SIZE_MAX});
     }
 }
 
@@ -204,9 +273,9 @@ cleave_status clv_coherence_drain(clv_replica *replica) {
     cleave_status status = CLEAVE_OK;
     cleave_range rest = {0, buffer->size};
     clv_lock(buffer->runtime);
-    for (cleave_range run; !status && clv_ranges_find(&replica->current, rest, &run);
+    for (cleave_range run; !status && cleave_ranges_find(&replica->current, rest, &run);
          rest.begin = run.end) {
-        if (clv_ranges_find(&buffer->stale, run, &run)) {
+        if (cleave_ranges_find(&buffer->stale, run, &run)) {
             status = download_stale(buffer, run);
         }
     }
@@ -216,8 +285,8 @@ cleave_status clv_coherence_drain(clv_replica *replica) {
 
 size_t clv_coherence_missing(const cleave_buffer *buffer, unsigned device, cleave_range bytes) {
     if (device == CLEAVE_HOST) {
-        return clv_ranges_measure(&buffer->stale, bytes);
+        return cleave_ranges_measure(&buffer->stale, bytes);
     }
     const clv_replica *replica = clv_replica_on(buffer, device);
-    return clv_length(bytes) - (replica ? clv_ranges_measure(&replica->current, bytes) : 0);
+    return clv_length(bytes) - (replica ? cleave_ranges_measure(&replica->current, bytes) : 0);
 }

@@ -4,6 +4,9 @@
 // `current` set those that are up to date on its device. Bytes pass between devices through the
 // host, so a stale byte is current on exactly one device, or on none if that device was lost.
 //
+// The `kept` set holds the bytes that are current with the keeper, on another node. Those that are
+// stale too are "away": no replica has them, and they come home through the keeper.
+//
 // The sets are under the runtime's lock. A buffer's `moving` mutex is held while its bytes come
 // home, and by whoever is about to overwrite stale bytes, so that a download in progress can never
 // land on top of newer ones. It is taken before the runtime's lock.
@@ -19,14 +22,14 @@ typedef struct clv_replica {
     cleave_buffer *buffer;
     struct clv_opencl *device;
     void *memory; // a cl_mem
-    clv_ranges current;
+    cleave_ranges current;
     unsigned pins;  // pieces in flight that use it
     bool zero_copy; // the device may work in the host's memory itself
     clv_link link;  // in its device's list, least recently used first
 } clv_replica;
 
 static inline bool clv_is_on_devices(const cleave_buffer *buffer) {
-    return buffer->replicas || buffer->stale.count;
+    return buffer->replicas || buffer->stale.count || buffer->kept.count;
 }
 
 // The app's own memory is always copied, since it may be read-only, unaligned or rebound.
@@ -40,11 +43,16 @@ bool clv_task_is_on_devices(const cleave_task *task);
 // other copies.
 cleave_status clv_coherence_bring_home(cleave_buffer *buffer, cleave_range bytes, cleave_mode mode);
 
-// Unlocked. The same for all that a piece touches.
-cleave_status clv_coherence_bring_piece_home(cleave_task *task, cleave_range indices);
+// Unlocked. The same for all that a piece touches. For a taker, kept bytes stay as they are.
+cleave_status clv_coherence_bring_piece_home(cleave_task *task, cleave_range indices,
+                                             bool for_taker);
 
-// Whether that call would have nothing to do.
+// Whether that call for a taker would have nothing to do.
 bool clv_coherence_piece_is_home(const cleave_task *task, cleave_range indices);
+
+// A taker commits `bytes` to the host or to the keeper. False, with
+// nothing changed, if memory runs out.
+bool clv_coherence_take(cleave_buffer *buffer, cleave_range bytes, bool kept);
 
 // Unlocked. Uploads whatever of `bytes` the replica lacks.
 cleave_status clv_coherence_send(clv_replica *replica, cleave_range bytes);

@@ -153,8 +153,9 @@ cleave_estimate clv_cost_estimate(const cleave_task *task, unsigned device, clea
 
 cleave_estimate cleave_offer_estimate(const cleave_offer *offer, unsigned device) {
     const cleave_task *task = clv_task_of(offer);
-    const clv_ranges *open = &task->ledger.open;
-    return clv_cost_estimate(task, device, device ? clv_ranges_last(open) : clv_ranges_first(open));
+    const cleave_ranges *open = &task->ledger.open;
+    return clv_cost_estimate(task, device,
+                             device ? cleave_ranges_last(open) : cleave_ranges_first(open));
 }
 
 double cleave_offer_cost(const cleave_offer *offer, unsigned device) {

@@ -31,6 +31,10 @@ const char *cleave_status_text(cleave_status status) {
         [CLEAVE_STALE] = "the task has ended or the range is in other hands",
         [CLEAVE_SYSTEM] = "the system refused a resource",
         [CLEAVE_BAD_FILE] = "bad file",
+        [CLEAVE_NODE_LOST] = "a node was lost with the only copy of some bytes",
+        [CLEAVE_UNREACHABLE] = "no node answers",
+        [CLEAVE_WRONG_KEY] = "the group key differs",
+        [CLEAVE_WRONG_VERSION] = "the protocol version differs",
     };
     return (size_t)status < sizeof texts / sizeof *texts ? texts[status] : "unknown status";
 }

@@ -17,7 +17,7 @@ static bool is_lendable(const cleave_task *task) {
 }
 
 static size_t lent_count(const cleave_task *task) {
-    return task->ledger.loans ? clv_ranges_measure(&task->ledger.loans->lent, task->part) : 0;
+    return task->ledger.loans ? cleave_ranges_measure(&task->ledger.loans->lent, task->part) : 0;
 }
 
 cleave_status cleave_ledger_watch(cleave_runtime *runtime, int *fd) {
@@ -58,10 +58,14 @@ void cleave_ledger_describe(cleave_task *task, cleave_ledger_info *info) {
         .open = task->ledger.open_count,
         .lent = lent_count(task),
         .committed = task->ledger.committed,
+        .last_open =
+            task->ledger.open_count ? cleave_ranges_last(&task->ledger.open) : (cleave_range){0},
         .step_count = task->step_count,
         .arg_count = task->arg_count,
         .priority = task->priority,
         .reproducible = task->reproducible,
+        .borrowed = task->borrowed,
+        .closed = task->status || task->stage > CLV_READY,
         .seconds_per_index = clv_cost_on_all_devices(task),
     };
     clv_unlock(task->runtime);
@@ -117,6 +121,41 @@ unsigned cleave_ledger_windows(cleave_task *task, unsigned arg, cleave_range ind
     return window.count;
 }
 
+unsigned cleave_slice_windows(const cleave_arg *slice, size_t count, cleave_range indices,
+                              cleave_range windows[2]) {
+    const clv_shape shape = clv_shape_of(slice);
+    const clv_window window = clv_window_of(&shape, count, indices);
+    memcpy(windows, window.parts, sizeof window.parts);
+    return window.count;
+}
+
+static bool has_written_twin(const cleave_task *task, const clv_arg *arg) {
+    for (const clv_arg *other = task->args; other < arg; other++) {
+        if (other->twin == arg->twin && clv_writes(&other->shape)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool cleave_ledger_buffer(cleave_task *task, unsigned arg, cleave_ledger_bytes *bytes) {
+    clv_lock(task->runtime);
+    const clv_arg *at = arg < task->arg_count && is_lendable(task) ? &task->args[arg] : NULL;
+    const cleave_buffer *buffer = at ? at->buffer : NULL;
+    if (buffer) {
+        *bytes = (cleave_ledger_bytes){
+            .id = buffer->id,
+            .version = buffer->version,
+            .size = buffer->size,
+            .resident = buffer->resident.next != NULL,
+            .input = (at->shape.mode & CLEAVE_READ) && !at->fed,
+            .twin = has_written_twin(task, at),
+        };
+    }
+    clv_unlock(task->runtime);
+    return buffer != NULL;
+}
+
 static cleave_status check_indices(cleave_task *task, cleave_range indices) {
     if (!clv_contains(task->part, indices)) {
         return cleave_fail(task->runtime, CLEAVE_OUT_OF_BOUNDS,
@@ -151,7 +190,7 @@ static cleave_status open_loans(cleave_task *task) {
 
 // Turns a claim into a loan.
 static void lend(cleave_task *task, cleave_range indices) {
-    if (!clv_ranges_add(&task->ledger.loans->lent, indices)) {
+    if (!cleave_ranges_add(&task->ledger.loans->lent, indices)) {
         clv_task_fail(task, CLEAVE_NO_MEMORY, NULL);
     }
     clv_task_abandon(task, clv_length(indices));
@@ -159,7 +198,7 @@ static void lend(cleave_task *task, cleave_range indices) {
 
 // Turns a loan into a claim.
 static bool recall(cleave_task *task, cleave_range indices) {
-    if (!clv_ranges_remove(&task->ledger.loans->lent, indices)) {
+    if (!cleave_ranges_remove(&task->ledger.loans->lent, indices)) {
         return false;
     }
     task->ledger.claimed += clv_length(indices);
@@ -173,7 +212,7 @@ cleave_status cleave_ledger_claim(cleave_task *task, size_t wanted, cleave_range
     if (!status && (task->ledger.open_count == 0 || task->runtime->paused)) {
         status = CLEAVE_BUSY;
     }
-    if (!status && !clv_ranges_reserve(&task->ledger.loans->lent)) {
+    if (!status && !cleave_ranges_reserve(&task->ledger.loans->lent)) {
         status = CLEAVE_NO_MEMORY;
     }
     if (!status) {
@@ -184,17 +223,17 @@ cleave_status cleave_ledger_claim(cleave_task *task, size_t wanted, cleave_range
 }
 
 static bool is_being_fetched(const cleave_task *task, cleave_range indices) {
-    return clv_ranges_measure(&task->ledger.loans->fetching, indices) > 0;
+    return cleave_ranges_measure(&task->ledger.loans->fetching, indices) > 0;
 }
 
 // Hands claimed indices to a host worker, who lends them again once their bytes are on the host.
 static cleave_status fetch_later(cleave_task *task, cleave_range indices) {
     clv_loans *loans = task->ledger.loans;
-    if (!clv_ranges_reserve(&loans->fetching) || !clv_ranges_add(&loans->to_fetch, indices)) {
+    if (!cleave_ranges_reserve(&loans->fetching) || !cleave_ranges_add(&loans->to_fetch, indices)) {
         lend(task, indices);
         return CLEAVE_NO_MEMORY;
     }
-    clv_ranges_add(&loans->fetching, indices);
+    cleave_ranges_add(&loans->fetching, indices);
     clv_chores_add(task);
     return CLEAVE_BUSY;
 }
@@ -223,7 +262,7 @@ cleave_status cleave_ledger_read(cleave_task *task, unsigned arg, cleave_range i
     if ((status = open_loans(task))) {
         return unlock_with(task, status);
     }
-    if (clv_ranges_measure(&task->ledger.loans->lent, indices) < clv_length(indices)) {
+    if (cleave_ranges_measure(&task->ledger.loans->lent, indices) < clv_length(indices)) {
         return unlock_with(task, is_being_fetched(task, indices) ? CLEAVE_BUSY : CLEAVE_STALE);
     }
     if (!recall(task, indices)) {
@@ -232,11 +271,15 @@ cleave_status cleave_ledger_read(cleave_task *task, unsigned arg, cleave_range i
     if (!clv_coherence_piece_is_home(task, indices)) {
         return unlock_with(task, fetch_later(task, indices));
     }
-    clv_unlock(task->runtime);
-    memcpy(into, task->args[arg].buffer->memory + bytes.begin, clv_length(bytes));
-    clv_lock(task->runtime);
+    const cleave_buffer *buffer = task->args[arg].buffer;
+    const bool away = cleave_ranges_measure(&buffer->stale, bytes) > 0;
+    if (!away) {
+        clv_unlock(task->runtime);
+        memcpy(into, buffer->memory + bytes.begin, clv_length(bytes));
+        clv_lock(task->runtime);
+    }
     lend(task, indices);
-    return unlock_with(task, CLEAVE_OK);
+    return unlock_with(task, away ? CLEAVE_STALE : CLEAVE_OK);
 }
 
 static cleave_status check_results(cleave_task *task, cleave_range indices,
@@ -245,7 +288,12 @@ static cleave_status check_results(cleave_task *task, cleave_range indices,
         const clv_arg *arg = &task->args[i];
         const size_t size =
             clv_writes(&arg->shape) ? clv_length(window_in(task, arg, indices).parts[0]) : 0;
-        const size_t given = results && results[i].data ? results[i].size : 0;
+        const bool kept = results && results[i].kept;
+        if (kept && (size == 0 || arg->reducer || clv_is_padded(&arg->shape))) {
+            return cleave_fail(task->runtime, CLEAVE_INVALID,
+                               "results[%u]: only unpadded rows can be kept", i);
+        }
+        const size_t given = kept ? size : results && results[i].data ? results[i].size : 0;
         if (given != size) {
             return cleave_fail(task->runtime, CLEAVE_INVALID,
                                "results[%u]: it has %zu bytes, where these indices write %zu", i,
@@ -260,7 +308,7 @@ static void copy_results(cleave_task *task, cleave_range indices, const cleave_r
                          cleave_range taken) {
     for (unsigned i = 0; i < task->arg_count; i++) {
         const clv_arg *arg = &task->args[i];
-        if (!clv_writes(&arg->shape)) {
+        if (!clv_writes(&arg->shape) || results[i].kept) {
             continue;
         }
         const cleave_range bytes = window_in(task, arg, taken).parts[0];
@@ -276,23 +324,45 @@ static void copy_results(cleave_task *task, cleave_range indices, const cleave_r
     }
 }
 
+// Notes who has the bytes that the claimed `indices` write. CLEAVE_STALE: nobody may keep them.
+static cleave_status place_results(cleave_task *task, cleave_range indices,
+                                   const cleave_result *results) {
+    const cleave_runtime *rt = task->runtime;
+    for (unsigned i = 0; i < task->arg_count; i++) {
+        const clv_arg *arg = &task->args[i];
+        const bool resident = arg->buffer && arg->buffer->resident.next;
+        if (clv_writes(&arg->shape) &&
+            (resident ? rt->keeper_leaving || (results[i].kept && !rt->keeper.recall)
+                      : results[i].kept)) {
+            return CLEAVE_STALE;
+        }
+    }
+    for (unsigned i = 0; i < task->arg_count; i++) {
+        const clv_arg *arg = &task->args[i];
+        if (clv_writes(&arg->shape) && !arg->reducer && arg->buffer->resident.next &&
+            !clv_coherence_take(arg->buffer, window_in(task, arg, indices).parts[0],
+                                results[i].kept)) {
+            clv_task_fail(task, CLEAVE_NO_MEMORY, NULL);
+            return CLEAVE_NO_MEMORY;
+        }
+    }
+    return CLEAVE_OK;
+}
+
 // Claims the first run of `indices` that nobody has finished or is running here.
 static cleave_status claim_gap(cleave_task *task, cleave_range indices, cleave_range *gap) {
     *gap = (cleave_range){0};
-    if (clv_ranges_find(&task->ledger.loans->lent, indices, gap)) {
+    if (cleave_ranges_find(&task->ledger.loans->lent, indices, gap)) {
         return recall(task, *gap) ? CLEAVE_OK : CLEAVE_NO_MEMORY;
     }
-    if (clv_ranges_find(&task->ledger.open, indices, gap)) {
+    if (cleave_ranges_find(&task->ledger.open, indices, gap)) {
         return clv_task_claim_range(task, *gap) ? CLEAVE_OK : CLEAVE_NO_MEMORY;
     }
     return is_being_fetched(task, indices) ? CLEAVE_BUSY : CLEAVE_OK;
 }
 
 cleave_status cleave_ledger_commit(cleave_task *task, cleave_range indices,
-                                   const cleave_result *results, size_t *taken) {
-    size_t unused = 0;
-    taken = taken ? taken : &unused;
-    *taken = 0;
+                                   const cleave_result *results, cleave_ranges *taken) {
     cleave_status status = check_indices(task, indices);
     if (status || (status = check_results(task, indices, results))) {
         return status;
@@ -305,10 +375,18 @@ cleave_status cleave_ledger_commit(cleave_task *task, cleave_range indices,
         if (!clv_coherence_piece_is_home(task, gap)) {
             return unlock_with(task, fetch_later(task, gap));
         }
+        status = taken && !cleave_ranges_reserve(taken) ? CLEAVE_NO_MEMORY
+                                                        : place_results(task, gap, results);
+        if (status) {
+            clv_task_give_back(task, gap);
+            break;
+        }
         clv_unlock(task->runtime);
         copy_results(task, indices, results, gap);
+        if (taken) {
+            cleave_ranges_add(taken, gap);
+        }
         clv_lock(task->runtime);
-        *taken += clv_length(gap);
         clv_task_commit(task, clv_length(gap));
     }
     return unlock_with(task, status);
@@ -322,11 +400,11 @@ cleave_status cleave_ledger_give_back(cleave_task *task, cleave_range indices) {
     clv_lock(task->runtime);
     status = open_loans(task);
     // What is being fetched opens when it arrives, since it is no longer wanted.
-    if (!status && !clv_ranges_remove(&task->ledger.loans->fetching, indices)) {
+    if (!status && !cleave_ranges_remove(&task->ledger.loans->fetching, indices)) {
         status = CLEAVE_NO_MEMORY;
     }
     for (cleave_range lent; !status && is_lendable(task) &&
-                            clv_ranges_find(&task->ledger.loans->lent, indices, &lent);) {
+                            cleave_ranges_find(&task->ledger.loans->lent, indices, &lent);) {
         if (recall(task, lent)) {
             clv_task_give_back(task, lent);
         } else {
@@ -334,6 +412,21 @@ cleave_status cleave_ledger_give_back(cleave_task *task, cleave_range indices) {
         }
     }
     return unlock_with(task, status);
+}
+
+cleave_range cleave_ledger_waive(cleave_task *task, size_t end) {
+    cleave_range waived = {end, end};
+    clv_lock(task->runtime);
+    if (task->borrowed && is_lendable(task) && task->ledger.open_count > 0) {
+        cleave_range last = cleave_ranges_last(&task->ledger.open);
+        last.begin = clv_max(last.begin, task->part.begin + task->block);
+        if (last.end == end && last.begin < end && clv_task_claim_range(task, last)) {
+            waived = last;
+            clv_task_commit(task, clv_length(last));
+        }
+    }
+    clv_unlock(task->runtime);
+    return waived;
 }
 
 void cleave_ledger_fail(cleave_task *task, cleave_status status, const char *message) {

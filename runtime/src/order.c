@@ -139,6 +139,7 @@ void clv_order_leave(cleave_task *task) {
         }
         remove_uses(arg);
         if (clv_writes(&arg->shape)) {
+            arg->buffer->version++;
             clv_spoil_or_mend(task, arg);
         }
         clv_buffer_unreference(arg->buffer);

@@ -117,9 +117,9 @@ static void set_defaults(cleave_runtime *rt) {
         rt->desc.threads = (unsigned)clv_min(rt->cores, CLEAVE_MAX_THREADS);
     }
     rt->dispatch_flag.fd = rt->ledger_flag.fd = -1;
-    clv_link *lists[] = {&rt->tasks,       &rt->chores,      &rt->waiters,
-                         &rt->lendable,    &rt->buffers,     &rt->holds,
-                         &rt->to_dispatch, &rt->kernels.all, &rt->pool.sleepers};
+    clv_link *lists[] = {&rt->tasks,         &rt->chores,   &rt->waiters,     &rt->lendable,
+                         &rt->buffers,       &rt->holds,    &rt->to_dispatch, &rt->kernels.all,
+                         &rt->pool.sleepers, &rt->residents};
     for (size_t i = 0; i < sizeof lists / sizeof(clv_link *); i++) {
         clv_list_init(lists[i]);
     }
@@ -198,6 +198,18 @@ void cleave_runtime_resume(cleave_runtime *runtime) {
     clv_devices_rouse_all(runtime);
     clv_flag_set(&runtime->ledger_flag, true);
     clv_unlock(runtime);
+}
+
+double cleave_runtime_cpu_limit(const cleave_runtime *runtime) {
+    return 100 / (1 + runtime->rest_per_second);
+}
+
+void cleave_runtime_charge(cleave_runtime *runtime, double seconds) {
+    if (runtime->rest_per_second > 0 && seconds > 0) {
+        clv_lock(runtime);
+        clv_seats_charge(runtime, seconds);
+        clv_unlock(runtime);
+    }
 }
 
 void cleave_runtime_trim(cleave_runtime *runtime) {

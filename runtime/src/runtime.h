@@ -14,6 +14,7 @@
 #include "kernels.h"
 #include "opencl/loader.h"
 #include <cleave/cleave.h>
+#include <cleave/ledger.h>
 #include <cleave/scheduler.h>
 #include <stdalign.h>
 
@@ -48,6 +49,10 @@ struct cleave_runtime { // NOLINT(clang-analyzer-optin.performance.Padding)
     clv_bell *bells[CLV_DEFERRED_BELLS]; // sleepers to wake once the lock is dropped
 
     clv_link buffers;
+    uint64_t last_buffer_id;
+    clv_link residents;
+    cleave_keeper keeper; // `recall` is null without one
+    bool keeper_leaving;
     clv_link holds;       // acquired ranges
     clv_link to_dispatch; // tasks whose `finish` is left for the app
     clv_flag dispatch_flag;

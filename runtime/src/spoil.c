@@ -5,30 +5,31 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool copy_within(clv_ranges *to, const clv_ranges *from, cleave_range within) {
+static bool copy_within(cleave_ranges *to, const cleave_ranges *from, cleave_range within) {
     bool copied = true;
-    for (cleave_range part; copied && clv_ranges_find(from, within, &part);
+    for (cleave_range part; copied && cleave_ranges_find(from, within, &part);
          within.begin = part.end) {
-        copied = clv_ranges_add(to, part);
+        copied = cleave_ranges_add(to, part);
     }
     return copied;
 }
 
 // The padding of one slice may be the rows of another, so it keeps its state. The set is made anew
 // from front to back, since inserting each row would move all the rest.
-static bool set_rows(clv_ranges *set, const clv_shape *shape, cleave_range extent, bool spoiled) {
-    clv_ranges next = {0};
+static bool set_rows(cleave_ranges *set, const clv_shape *shape, cleave_range extent,
+                     bool spoiled) {
+    cleave_ranges next = {0};
     bool made = copy_within(&next, set, (cleave_range){0, extent.begin});
     for (size_t at = extent.begin; made; at += shape->stride) {
         const size_t end = at + shape->length;
         const bool last = end == extent.end;
-        made = (!spoiled || clv_ranges_add(&next, (cleave_range){at, end})) &&
+        made = (!spoiled || cleave_ranges_add(&next, (cleave_range){at, end})) &&
                copy_within(&next, set, (cleave_range){end, last ? SIZE_MAX : at + shape->stride});
         if (last) {
             break;
         }
     }
-    clv_ranges_clear(made ? set : &next);
+    cleave_ranges_clear(made ? set : &next);
     *set = made ? next : *set;
     return made;
 }
@@ -45,7 +46,7 @@ void clv_spoil_or_mend(const cleave_task *task, const clv_arg *arg) {
     const bool by_rows = clv_is_padded(&arg->shape) && clv_length(extent) > arg->shape.length;
     const bool done = by_rows && set_rows(&buffer->spoiled, &arg->shape, extent, spoils);
     if (!spoils) {
-        clv_ranges_remove(&buffer->spoiled, by_rows ? (cleave_range){0} : extent);
+        cleave_ranges_remove(&buffer->spoiled, by_rows ? (cleave_range){0} : extent);
         return;
     }
     clv_ranges_add_at_least(&buffer->spoiled, done ? (cleave_range){0} : extent);
@@ -72,7 +73,7 @@ bool clv_reads_spoiled_bytes(const cleave_task *task, char **why) {
             continue;
         }
         cleave_range rest = clv_task_extent(task, arg);
-        for (cleave_range bad; clv_ranges_find(&buffer->spoiled, rest, &bad);
+        for (cleave_range bad; cleave_ranges_find(&buffer->spoiled, rest, &bad);
              rest.begin = bad.end) {
             if (touches_rows(&arg->shape, bad)) {
                 *why = buffer->spoiled_by ? strdup(buffer->spoiled_by) : NULL;
@@ -86,7 +87,7 @@ bool clv_reads_spoiled_bytes(const cleave_task *task, char **why) {
 // A task that was cancelled while it waited has ended for the app, but has yet to spoil anything.
 void cleave_buffer_salvage(cleave_buffer *buffer) {
     clv_lock(buffer->runtime);
-    clv_ranges_clear(&buffer->spoiled);
+    cleave_ranges_clear(&buffer->spoiled);
     buffer->salvaged_at = ++buffer->runtime->salvages;
     clv_unlock(buffer->runtime);
 }

@@ -53,11 +53,11 @@ cleave_task *clv_task_allocate(cleave_runtime *rt, unsigned steps, unsigned args
 void clv_task_free(cleave_task *task) {
     cleave_runtime *rt = task->runtime;
     clv_list_remove(&task->link);
-    clv_ranges_clear(&task->ledger.open);
+    cleave_ranges_clear(&task->ledger.open);
     if (task->ledger.loans) {
-        clv_ranges_clear(&task->ledger.loans->lent);
-        clv_ranges_clear(&task->ledger.loans->to_fetch);
-        clv_ranges_clear(&task->ledger.loans->fetching);
+        cleave_ranges_clear(&task->ledger.loans->lent);
+        cleave_ranges_clear(&task->ledger.loans->to_fetch);
+        cleave_ranges_clear(&task->ledger.loans->fetching);
         free(task->ledger.loans);
     }
     if (task->successors != &task->first_successor) {
@@ -193,6 +193,7 @@ static void copy_plan(cleave_task *task, const cleave_task_desc *desc, const clv
     task->grain = plan->grain;
     task->block = plan->block;
     task->part = plan->part;
+    task->part_devices = plan->borrowed ? desc->part_devices : NULL;
     task->ledger.open_count = clv_length(plan->part);
     task->ledger.open.only = plan->part;
     task->ledger.open.count = task->ledger.open_count > 0;

@@ -4,6 +4,7 @@
 #include "chores.h"
 #include "cost.h"
 #include "errors.h"
+#include "keeper.h"
 #include "order.h"
 #include "reduce.h"
 #include "schedulers/queue.h"
@@ -168,6 +169,9 @@ static void make_ready(cleave_task *task) {
     }
     if (!task->uncut && !task->is_bundle) {
         clv_list_append(&task->runtime->lendable, &task->lendable);
+        if (!clv_list_empty(&task->runtime->residents)) {
+            clv_keeper_reserve(task);
+        }
     }
     clv_task_offer(task);
 }
@@ -192,7 +196,7 @@ void clv_task_unblock(cleave_task *task) {
 
 bool clv_task_claim_range(cleave_task *task, cleave_range indices) {
     clv_ledger *ledger = &task->ledger;
-    if (!clv_ranges_remove(&ledger->open, indices)) {
+    if (!cleave_ranges_remove(&ledger->open, indices)) {
         return false;
     }
     ledger->open_count -= clv_length(indices);
@@ -204,8 +208,8 @@ bool clv_task_claim_range(cleave_task *task, cleave_range indices) {
 }
 
 cleave_range clv_task_claim(cleave_task *task, size_t wanted, bool from_the_end) {
-    const clv_ranges *open = &task->ledger.open;
-    cleave_range indices = from_the_end ? clv_ranges_last(open) : clv_ranges_first(open);
+    const cleave_ranges *open = &task->ledger.open;
+    cleave_range indices = from_the_end ? cleave_ranges_last(open) : cleave_ranges_first(open);
     if (wanted < clv_length(indices)) {
         const size_t block = task->block;
         wanted = clv_max(wanted, 1);
@@ -235,7 +239,7 @@ void clv_task_commit(cleave_task *task, size_t indices) {
 }
 
 void clv_task_give_back(cleave_task *task, cleave_range indices) {
-    if (clv_ranges_add(&task->ledger.open, indices)) {
+    if (cleave_ranges_add(&task->ledger.open, indices)) {
         task->ledger.open_count += clv_length(indices);
         offer_or_fail(task);
     } else {

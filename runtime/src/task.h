@@ -29,7 +29,7 @@ struct cleave_offer {
 
 // Each index is open, lent, claimed or committed. Only the first two need to know which they are.
 typedef struct clv_ledger {
-    clv_ranges open;
+    cleave_ranges open;
     size_t open_count;
     size_t claimed; // by workers here, who write in place and so are never raced
     size_t committed;
@@ -37,9 +37,9 @@ typedef struct clv_ledger {
 } clv_ledger;
 
 typedef struct clv_loans {
-    clv_ranges lent;
-    clv_ranges to_fetch; // claimed indices whose bytes no worker has set out to bring home yet
-    clv_ranges fetching; // those, and the ones under way, that the taker still wants
+    cleave_ranges lent;
+    cleave_ranges to_fetch; // claimed indices whose bytes no worker has set out to bring home yet
+    cleave_ranges fetching; // those, and the ones under way, that the taker still wants
 } clv_loans;
 
 // An acquired range is a task too, a "hold": it has one argument and no steps, and its release ends
@@ -79,6 +79,7 @@ struct cleave_task {
 
     size_t count, grain, block;
     cleave_range part; // the indices to run
+    uint8_t *part_devices;
     clv_ledger ledger;
     cleave_cost stated_cost;
     float host_seconds, host_indices; // of its latest pieces there

@@ -35,6 +35,10 @@ typedef enum cleave_status {
     CLEAVE_STALE,             // the task has ended, or the range is in other hands
     CLEAVE_SYSTEM,            // the system refused a thread, a descriptor or a file
     CLEAVE_BAD_FILE,          // a file is damaged, foreign or past a limit
+    CLEAVE_NODE_LOST,         // a node has gone with the only copy of some resident bytes
+    CLEAVE_UNREACHABLE,       // no node answers at that address
+    CLEAVE_WRONG_KEY,         // the node there is of another group
+    CLEAVE_WRONG_VERSION,     // the node there speaks another version of the protocol
 } cleave_status;
 
 // A few words for `status`, in static storage.

@@ -28,6 +28,11 @@ CLEAVE_API cleave_status cleave_buffer_destroy(cleave_buffer *buffer);
 
 CLEAVE_API size_t cleave_buffer_size(const cleave_buffer *buffer);
 
+// From now on, what another node writes to the buffer stays there until something else needs it,
+// and later tasks go to their bytes. If that node is lost, whatever needs them fails with
+// CLEAVE_NODE_LOST.
+CLEAVE_API void cleave_buffer_make_resident(cleave_buffer *buffer);
+
 // Waits for earlier tasks that conflict with `mode` on `bytes`, makes those bytes current on the
 // host and points `data` at the first. Later tasks that conflict wait for the release.
 CLEAVE_API CLEAVE_CHECKED cleave_status cleave_buffer_acquire(cleave_buffer *buffer,

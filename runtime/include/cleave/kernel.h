@@ -72,13 +72,17 @@ typedef struct cleave_portable {
 // The runtime copies a kernel when it first sees it, strings included.
 typedef struct cleave_kernel {
     const char *name;     // for OpenCL, that of the __kernel function
-    uint32_t version;     // of plain C code: kernels agree across nodes if name and version do
+    uint32_t version;     // of plain C code, which stays on its node unless this is above 0
     cleave_host_fn *host; // plain C
     const char *opencl;   // plain OpenCL C source
     const char *options;  // for the OpenCL compiler
 
     // Runs before each piece, on the worker that got it. Anything but CLEAVE_OK fails the task.
     cleave_status (*configure)(cleave_launch *launch);
+
+    // For indices of uneven cost: where to cut `range`, which has no device, so that the part from
+    // there to its end has `share` of the cost. It is asked when a node lends, and must be quick.
+    size_t (*cut)(const cleave_launch *range, double share);
 
     // Plain OpenCL runs uncut unless this is set. It gets its buffers from byte 0, whatever the
     // slice, a reduction as the array of all partials, and a piece as a global offset.

@@ -29,6 +29,7 @@ typedef struct cleave_event {
     const char *kernel; // pieces only: the name of its first kernel, valid as long as the runtime
     cleave_range range;
     uint64_t start_ns, end_ns; // CLOCK_MONOTONIC
+    bool borrowed;             // pieces only: the task is a part of another runtime's
 } cleave_event;
 
 // Zero selects the default of every field.
@@ -65,6 +66,12 @@ CLEAVE_API void cleave_runtime_destroy(cleave_runtime *runtime);
 // While paused, no new piece starts; those already running end normally. Neither call blocks.
 CLEAVE_API void cleave_runtime_pause(cleave_runtime *runtime);
 CLEAVE_API void cleave_runtime_resume(cleave_runtime *runtime);
+
+// The share of the time that each worker may compute, in percent.
+CLEAVE_API double cleave_runtime_cpu_limit(const cleave_runtime *runtime);
+
+// Counts CPU time that was spent for the runtime on another thread against that limit.
+CLEAVE_API void cleave_runtime_charge(cleave_runtime *runtime, double seconds);
 
 // Gives back spare memory, and has each OpenCL device move its idle buffers home. Loses nothing.
 CLEAVE_API void cleave_runtime_trim(cleave_runtime *runtime);

@@ -62,6 +62,8 @@ typedef struct cleave_task_desc {
     // run only these indices. A reduction's buffer then gets the partials of their blocks,
     // unfolded, and its size must be that of all of them.
     cleave_range part;
+    uint8_t
+        *part_devices; // optional: zeros, a byte for each block, that get the device that ran it
 
     cleave_finish_fn *finish;
     void *user;

@@ -3,16 +3,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-static cleave_range *items_of(clv_ranges *set) {
+static cleave_range *items_of(cleave_ranges *set) {
     return set->heap ? set->heap : &set->only;
 }
 
-static cleave_range item_at(const clv_ranges *set, size_t position) {
+static cleave_range item_at(const cleave_ranges *set, size_t position) {
     return set->heap ? set->heap[position] : set->only;
 }
 
 // The position of the first range that ends after `point`.
-static size_t first_ending_after(const clv_ranges *set, size_t point) {
+static size_t first_ending_after(const cleave_ranges *set, size_t point) {
     size_t low = 0;
     size_t high = set->count;
     while (low < high) {
@@ -26,7 +26,7 @@ static size_t first_ending_after(const clv_ranges *set, size_t point) {
     return low;
 }
 
-bool clv_ranges_reserve(clv_ranges *set) {
+bool cleave_ranges_reserve(cleave_ranges *set) {
     if (set->count < (set->heap ? set->capacity : 1)) {
         return true;
     }
@@ -45,9 +45,9 @@ bool clv_ranges_reserve(clv_ranges *set) {
 }
 
 // Puts `count` ranges, at most one more than they replace, where `first` to `last` were.
-static bool splice_ranges(clv_ranges *set, size_t first, size_t last, const cleave_range *with,
+static bool splice_ranges(cleave_ranges *set, size_t first, size_t last, const cleave_range *with,
                           size_t count) {
-    if (count > last - first && !clv_ranges_reserve(set)) {
+    if (count > last - first && !cleave_ranges_reserve(set)) {
         return false;
     }
     cleave_range *items = items_of(set);
@@ -61,7 +61,7 @@ static bool splice_ranges(clv_ranges *set, size_t first, size_t last, const clea
     return true;
 }
 
-bool clv_ranges_add(clv_ranges *set, cleave_range range) {
+bool cleave_ranges_add(cleave_ranges *set, cleave_range range) {
     if (range.begin == range.end) {
         return true;
     }
@@ -74,15 +74,15 @@ bool clv_ranges_add(clv_ranges *set, cleave_range range) {
     return splice_ranges(set, first, last, &range, 1);
 }
 
-void clv_ranges_add_at_least(clv_ranges *set, cleave_range range) {
-    if (!clv_ranges_add(set, range)) {
-        range.begin = clv_min(range.begin, clv_ranges_first(set).begin);
-        range.end = clv_max(range.end, clv_ranges_last(set).end);
-        clv_ranges_add(set, range);
+void clv_ranges_add_at_least(cleave_ranges *set, cleave_range range) {
+    if (!cleave_ranges_add(set, range)) {
+        range.begin = clv_min(range.begin, cleave_ranges_first(set).begin);
+        range.end = clv_max(range.end, cleave_ranges_last(set).end);
+        cleave_ranges_add(set, range);
     }
 }
 
-bool clv_ranges_remove(clv_ranges *set, cleave_range range) {
+bool cleave_ranges_remove(cleave_ranges *set, cleave_range range) {
     const size_t first = first_ending_after(set, range.begin);
     size_t last = first;
     while (last < set->count && clv_overlap(item_at(set, last), range)) {
@@ -102,7 +102,7 @@ bool clv_ranges_remove(clv_ranges *set, cleave_range range) {
     return splice_ranges(set, first, last, kept, count);
 }
 
-bool clv_ranges_find(const clv_ranges *set, cleave_range within, cleave_range *found) {
+bool cleave_ranges_find(const cleave_ranges *set, cleave_range within, cleave_range *found) {
     const size_t position = first_ending_after(set, within.begin);
     if (position == set->count || !clv_overlap(item_at(set, position), within)) {
         return false;
@@ -112,35 +112,35 @@ bool clv_ranges_find(const clv_ranges *set, cleave_range within, cleave_range *f
     return true;
 }
 
-bool clv_ranges_find_gap(const clv_ranges *set, cleave_range within, cleave_range *found) {
+bool cleave_ranges_find_gap(const cleave_ranges *set, cleave_range within, cleave_range *found) {
     cleave_range held;
-    if (clv_ranges_find(set, within, &held) && held.begin == within.begin) {
+    if (cleave_ranges_find(set, within, &held) && held.begin == within.begin) {
         within.begin = held.end;
     }
     *found = within;
-    if (clv_ranges_find(set, within, &held)) {
+    if (cleave_ranges_find(set, within, &held)) {
         found->end = held.begin;
     }
     return found->begin < found->end;
 }
 
-size_t clv_ranges_measure(const clv_ranges *set, cleave_range within) {
+size_t cleave_ranges_measure(const cleave_ranges *set, cleave_range within) {
     size_t total = 0;
-    for (cleave_range part; clv_ranges_find(set, within, &part); within.begin = part.end) {
+    for (cleave_range part; cleave_ranges_find(set, within, &part); within.begin = part.end) {
         total += clv_length(part);
     }
     return total;
 }
 
-cleave_range clv_ranges_first(const clv_ranges *set) {
+cleave_range cleave_ranges_first(const cleave_ranges *set) {
     return item_at(set, 0);
 }
 
-cleave_range clv_ranges_last(const clv_ranges *set) {
+cleave_range cleave_ranges_last(const cleave_ranges *set) {
     return item_at(set, set->count - 1);
 }
 
-void clv_ranges_clear(clv_ranges *set) {
+void cleave_ranges_clear(cleave_ranges *set) {
     if (set->heap) {
         free(set->heap);
         set->heap = NULL;

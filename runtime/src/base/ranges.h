@@ -1,17 +1,9 @@
-// Sets of indices or bytes. Ledgers, the record of where bytes are, and the record of which bytes a
-// failure left unwritten are all made of these.
+// Arithmetic on ranges.
 #ifndef CLV_RANGES_H
 #define CLV_RANGES_H
 
 #include <assert.h>
-#include <cleave/base.h>
-
-// Sorted ranges that neither touch nor overlap. Zero is the empty set, and one range needs no heap.
-typedef struct clv_ranges {
-    cleave_range *heap;
-    uint32_t count, capacity;
-    cleave_range only;
-} clv_ranges;
+#include <cleave/ranges.h>
 
 static inline size_t clv_min(size_t a, size_t b) {
     return a < b ? a : b;
@@ -57,27 +49,7 @@ static inline bool clv_is_whole_blocks(cleave_range range, size_t block, size_t 
            (range.end % block == 0 || range.end == count);
 }
 
-// Makes room, so that the next add or remove cannot fail.
-bool clv_ranges_reserve(clv_ranges *set);
-
-// These change nothing, and return false, when memory runs out.
-bool clv_ranges_add(clv_ranges *set, cleave_range range);
-bool clv_ranges_remove(clv_ranges *set, cleave_range range);
-
 // Adds `range`, and if memory runs out also the gaps between all the set's ranges.
-void clv_ranges_add_at_least(clv_ranges *set, cleave_range range);
-
-// The first part of `within` that is in the set, or that is not. False if there is none.
-bool clv_ranges_find(const clv_ranges *set, cleave_range within, cleave_range *found);
-bool clv_ranges_find_gap(const clv_ranges *set, cleave_range within, cleave_range *found);
-
-// How much of `within` is in the set.
-size_t clv_ranges_measure(const clv_ranges *set, cleave_range within);
-
-// The set's first or last range. The set must not be empty.
-cleave_range clv_ranges_first(const clv_ranges *set);
-cleave_range clv_ranges_last(const clv_ranges *set);
-
-void clv_ranges_clear(clv_ranges *set);
+void clv_ranges_add_at_least(cleave_ranges *set, cleave_range range);
 
 #endif

@@ -50,7 +50,9 @@ static unsigned add_share(clv_seat *seat, unsigned count, cleave_task *task, cle
         }
         step = clv_round_up(((step - 1) >> __builtin_ctz(cuts)) + 1, task->block);
     }
-    const bool on_devices = task->runtime->loader.started && clv_task_is_on_devices(task);
+    const cleave_runtime *rt = task->runtime;
+    const bool on_devices =
+        (rt->loader.started || !clv_list_empty(&rt->residents)) && clv_task_is_on_devices(task);
     for (size_t begin = indices.begin; begin < indices.end; begin += step) {
         const cleave_range piece = {begin, clv_min(begin + step, indices.end)};
         const double weight = pace > 0 ? pace * (double)clv_length(piece) : 1;
@@ -278,7 +280,8 @@ clv_turn clv_host_take_turn(cleave_runtime *rt, unsigned preferred, const cleave
     const clv_play play = play_hand(rt, seat, &deal, &rested_at_ns);
     clv_lock(rt);
     seat->taken = false;
-    seat->rested_at_ns = rested_at_ns;
+    seat->rested_at_ns = rested_at_ns + seat->owed_ns;
+    seat->owed_ns = 0;
     rt->pool.busy--;
     settle_hand(seat, play);
     const bool little =

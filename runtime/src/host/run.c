@@ -103,7 +103,8 @@ static cleave_status run_step(clv_bench *bench, cleave_task *task, const clv_ste
 cleave_status clv_host_run(clv_bench *bench, cleave_task *task, cleave_range indices,
                            bool on_devices, char **why) {
     cleave_runtime *rt = task->runtime;
-    cleave_status status = on_devices ? clv_coherence_bring_piece_home(task, indices) : CLEAVE_OK;
+    cleave_status status =
+        on_devices ? clv_coherence_bring_piece_home(task, indices, false) : CLEAVE_OK;
     if (status) {
         *why = clv_task_explain(task, status);
         return status;
@@ -118,7 +119,8 @@ cleave_status clv_host_run(clv_bench *bench, cleave_task *task, cleave_range ind
     }
     if (rt->desc.observe && !status) {
         clv_observe(rt, &(cleave_event){CLEAVE_EVENT_PIECE, CLEAVE_HOST, bench->number, task->id,
-                                        clv_task_name(task), indices, start_ns, clv_now_ns()});
+                                        clv_task_name(task), indices, start_ns, clv_now_ns(),
+                                        task->borrowed});
     }
     return status;
 }

@@ -25,6 +25,7 @@ typedef struct clv_seat {
     unsigned settled; // pieces that a thief has committed
     unsigned untimed; // the holder's own
     uint64_t rested_at_ns;
+    uint64_t owed_ns; // rest for CPU time that was charged while the seat was taken
     clv_bench bench;
     clv_piece hand[CLV_HAND_SIZE];
 } clv_seat;
@@ -40,6 +41,9 @@ bool clv_seats_can_share(cleave_runtime *rt);
 
 // Under a cpu_limit, when the next free seat has rested enough; otherwise CLV_NEVER.
 uint64_t clv_seats_rested_at(const cleave_runtime *rt);
+
+// Has the seats share the rest for CPU time that was spent elsewhere.
+void clv_seats_charge(cleave_runtime *rt, double seconds);
 
 // Predicted seconds until the hands are played: the first to be, or on average.
 double clv_seats_backlog(cleave_runtime *rt, uint64_t now_ns, bool first);

@@ -222,7 +222,7 @@ bool clv_flight_promise(clv_flight *flight) {
     for (unsigned i = 0; i < flight->task->arg_count; i++) {
         const clv_binding *binding = &flight->bindings[i];
         promised &= !binding->writing ||
-                    clv_ranges_add(&binding->replica->current, binding->window.parts[0]);
+                    cleave_ranges_add(&binding->replica->current, binding->window.parts[0]);
     }
     return promised;
 }

@@ -5,6 +5,7 @@
 #include "errors.h"
 #include "order.h"
 #include <stdlib.h>
+#include <string.h>
 
 enum { MOST_SQUEEZES = 4 };
 
@@ -84,15 +85,21 @@ static uint64_t end_of(const clv_feeder *feeder, const clv_flight *flight) {
 }
 
 static void report_piece(const clv_feeder *feeder, const clv_flight *flight) {
+    const cleave_task *task = flight->task;
     const cleave_event event = {
         .kind = CLEAVE_EVENT_PIECE,
         .device = feeder->device->number,
-        .task = flight->task->id,
-        .kernel = clv_task_name(flight->task),
+        .task = task->id,
+        .kernel = clv_task_name(task),
         .range = flight->indices,
         .start_ns = clv_earlier(flight->started_ns, feeder->landed_ns),
         .end_ns = end_of(feeder, flight),
+        .borrowed = task->borrowed,
     };
+    if (task->part_devices) {
+        memset(task->part_devices + (event.range.begin - task->part.begin) / task->block,
+               (int)event.device, clv_divide_up(clv_length(event.range), task->block));
+    }
     clv_observe(feeder->runtime, &event);
 }
 

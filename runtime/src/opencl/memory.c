@@ -27,7 +27,7 @@ void clv_replicas_free(clv_replica *replicas) {
         clv_replica *replica = replicas;
         replicas = replica->next;
         CLV_CALL(replica->device, ReleaseMemObject, replica->memory);
-        clv_ranges_clear(&replica->current);
+        cleave_ranges_clear(&replica->current);
         free(replica);
     }
 }

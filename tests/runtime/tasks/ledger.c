@@ -94,7 +94,7 @@ static cleave_result result_of(const loan *loan, unsigned position, cleave_arg a
     cr_assert_eq(cleave_ledger_windows(loan->task, position, loan->indices, windows), 1);
     const cleave_range bytes = arg.kind == CLEAVE_ARG_REDUCTION ? CLEAVE_ALL : windows[0];
     assert_ok(borrower, cleave_buffer_acquire(arg.buffer, bytes, CLEAVE_READ, &data));
-    return (cleave_result){data, length_of(windows[0])};
+    return (cleave_result){data, length_of(windows[0]), false};
 }
 
 // Claims indices and computes them on the borrower, knowing only what the ledger tells.
@@ -120,11 +120,13 @@ static loan borrow(cleave_task *task, size_t wanted) {
 }
 
 static size_t commit(const loan *loan) {
-    size_t taken = SIZE_MAX;
+    cleave_ranges taken = {0};
     cleave_status status = CLEAVE_OK;
     when_ready(status, cleave_ledger_commit(loan->task, loan->indices, loan->results, &taken));
     assert_ok(lender, status);
-    return taken;
+    const size_t count = cleave_ranges_measure(&taken, CLEAVE_ALL);
+    cleave_ranges_clear(&taken);
+    return count;
 }
 
 // Only the lender's host can run it, so it stays open on a lender with other devices too.
@@ -329,8 +331,8 @@ Test(ledger, refuses_wrong_sizes_and_ranges) {
                  &task);
     visit_serially(x.expected, COUNT);
     const loan loan = borrow(task, COUNT / 2);
-    const cleave_result short_result = {loan.results[0].data, loan.results[0].size - 1};
-    const cleave_result no_result = {NULL, loan.results[0].size};
+    const cleave_result short_result = {loan.results[0].data, loan.results[0].size - 1, false};
+    const cleave_result no_result = {NULL, loan.results[0].size, false};
     const cleave_range off_block = {loan.indices.begin + 1, COUNT};
     const cleave_range past_the_end = {loan.indices.begin, (size_t)2 * COUNT};
     assert_fails(lender, cleave_ledger_commit(task, loan.indices, &short_result, NULL),

@@ -1,0 +1,85 @@
+#include "keeper.h"
+
+#include "coherence.h"
+#include <stdlib.h>
+
+void cleave_buffer_make_resident(cleave_buffer *buffer) {
+    clv_lock(buffer->runtime);
+    if (!buffer->resident.next) {
+        clv_list_append(&buffer->runtime->residents, &buffer->resident);
+    }
+    clv_unlock(buffer->runtime);
+}
+
+static bool reads_kept_bytes(const cleave_task *task) {
+    for (const clv_arg *arg = task->args; arg < task->args + task->arg_count; arg++) {
+        if (arg->shape.kind == CLEAVE_ARG_SLICE && (arg->shape.mode & CLEAVE_READ) &&
+            cleave_ranges_measure(&arg->buffer->kept, clv_task_extent(task, arg)) > 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+void clv_keeper_reserve(cleave_task *task) {
+    cleave_runtime *rt = task->runtime;
+    if (task->status || !rt->keeper.recall || rt->keeper_leaving || !reads_kept_bytes(task) ||
+        !(task->ledger.loans = calloc(1, sizeof(clv_loans)))) {
+        return;
+    }
+    task->ledger.loans->lent = task->ledger.open;
+    task->ledger.open = (cleave_ranges){0};
+    task->ledger.open_count = 0;
+    clv_flag_set(&rt->ledger_flag, true);
+}
+
+cleave_status cleave_ledger_add_keeper(cleave_runtime *runtime, const cleave_keeper *keeper) {
+    clv_lock(runtime);
+    const bool has_one = runtime->keeper.recall != NULL;
+    if (!has_one) {
+        runtime->keeper = *keeper;
+    }
+    clv_unlock(runtime);
+    return has_one ? cleave_fail(runtime, CLEAVE_BUSY, "the runtime has a node already")
+                   : CLEAVE_OK;
+}
+
+// Bytes that cannot be recalled stay away, so that whatever needs them is told of their loss.
+static void recall_all(cleave_buffer *buffer) {
+    cleave_range rest = {0, buffer->size};
+    for (cleave_range run; cleave_ranges_find(&buffer->kept, rest, &run); rest.begin = run.end) {
+        clv_unlock(buffer->runtime);
+        const cleave_status status = clv_coherence_bring_home(buffer, run, CLEAVE_READ);
+        clv_lock(buffer->runtime);
+        if (!status) {
+            cleave_ranges_remove(&buffer->kept, run);
+        }
+    }
+}
+
+void cleave_ledger_remove_keeper(cleave_runtime *runtime) {
+    clv_lock(runtime);
+    runtime->keeper_leaving = true;
+    for (clv_link *link = runtime->residents.next; link != &runtime->residents;) {
+        cleave_buffer *buffer = CLV_OWNER(link, cleave_buffer, resident);
+        buffer->references++;
+        recall_all(buffer);
+        link = link->next;
+        clv_buffer_unreference(buffer);
+    }
+    runtime->keeper = (cleave_keeper){0};
+    runtime->keeper_leaving = false;
+    clv_unlock(runtime);
+}
+
+bool cleave_ledger_find_kept(cleave_runtime *runtime, uint64_t buffer, cleave_range within,
+                             cleave_range *found) {
+    bool any = false;
+    clv_lock(runtime);
+    CLV_EACH_LINK (link, &runtime->residents) {
+        const cleave_buffer *resident = CLV_OWNER(link, cleave_buffer, resident);
+        any |= resident->id == buffer && cleave_ranges_find(&resident->kept, within, found);
+    }
+    clv_unlock(runtime);
+    return any;
+}
