@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(Cleave VERSION 0.1.0 LANGUAGES C
         DESCRIPTION "One task on every core and GPU")
 
+option(CLEAVE_NET "Build the network library" ${PROJECT_IS_TOP_LEVEL})
 option(CLEAVE_FRONTEND "Build the image library and the cleave command" ${PROJECT_IS_TOP_LEVEL})
 option(CLEAVE_INSTALL "Give Cleave install rules" ${PROJECT_IS_TOP_LEVEL})
 option(CLEAVE_TESTS "Build the tests and the examples" OFF)
@@ -21,6 +22,9 @@ include(cmake/CleaveKernels.cmake)
 
 add_subdirectory(runtime)
 add_subdirectory(kernels)
+if(CLEAVE_NET)
+  add_subdirectory(net)
+endif()
 if(CLEAVE_FRONTEND)
   add_subdirectory(frontend)
 endif()

@@ -24,6 +24,7 @@ endfunction()
 
 add_subdirectory(runtime)
 add_subdirectory(kernels)
+add_subdirectory(net)
 add_subdirectory(examples)
 add_subdirectory(frontend/image)
 add_subdirectory(frontend/cli)

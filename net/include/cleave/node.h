@@ -1,0 +1,126 @@
+// A node joins a runtime to a tree of other processes. The runtime's tasks then spread over the
+// tree, and its devices run the tasks of others.
+//
+// A task travels if it can be cut and each of its kernels is portable, plain OpenCL, or plain C
+// with a `version` above 0. Its values and buffers must then hold no pointers.
+//
+// Failures are explained by cleave_last_error() on the node's runtime.
+#ifndef CLEAVE_NODE_H
+#define CLEAVE_NODE_H
+
+#include <cleave/runtime.h>
+
+#define CLEAVE_DEFAULT_PORT 7447
+#define CLEAVE_MAX_NAME 63 // bytes in a node's name
+#define CLEAVE_MAX_CELL_SIZE 64
+#define CLEAVE_MAX_CHILDREN 64
+
+typedef struct cleave_node cleave_node;
+
+// Whoever has the key is a member, and is trusted with the group's data and results.
+typedef struct cleave_group {
+    uint8_t key[32];
+} cleave_group;
+
+// Writes a new random key to a file that only its owner can read. Never overwrites.
+CLEAVE_API CLEAVE_CHECKED cleave_status cleave_group_create(cleave_runtime *runtime,
+                                                            const char *path);
+
+CLEAVE_API CLEAVE_CHECKED cleave_status cleave_group_load(cleave_runtime *runtime, const char *path,
+                                                          cleave_group *group);
+
+typedef enum cleave_node_event_kind {
+    CLEAVE_NODE_COMMITTED, // `node` computed `indices` on `device`, and they were taken
+    CLEAVE_NODE_DECLINED,  // `node` takes no part in the task, for `reason`
+} cleave_node_event_kind;
+
+// What another node did for one of this runtime's tasks. The strings last for the call.
+typedef struct cleave_node_event {
+    cleave_node_event_kind kind;
+    uint64_t node_id;
+    const char *node;   // its name
+    uint64_t task;      // cleave_task_id()
+    const char *kernel; // the name of the task's first
+    unsigned device;    // on that node: CLEAVE_HOST, or 1 for opencl0, and so on
+    cleave_range indices;
+    const char *reason;
+} cleave_node_event;
+
+// Zero selects the default of every field but `group`.
+typedef struct cleave_node_desc {
+    const cleave_group *group;
+
+    // Addresses are "HOST:PORT", "[IPV6]:PORT", or a host alone for CLEAVE_DEFAULT_PORT. With
+    // neither `join` nor `discover` the node founds a tree.
+    const char *listen; // default: every interface, on a port that the system picks
+    const char *join;   // any member, or several with commas between
+    bool discover;      // look for members on the local networks
+    bool may_found;     // with `discover`: found a tree if none answers, rather than fail
+    bool visitor;       // never join and never listen; for cleave_node_survey()
+
+    const char *name; // default: the host's
+
+    // What this node runs for others; the list ends with null. The kernels must outlive the node.
+    const cleave_kernel *const *kernels;
+
+    // A joiner adopts its tree's.
+    unsigned cell_size;    // default 8
+    unsigned coordinators; // in a cell; from 2 (the default) to its size
+    unsigned children;     // of a cell; default 4
+
+    double loss_seconds; // how soon a silent node is given up; default 3
+    bool eager;          // lend even where that is not predicted to end a task sooner
+
+    // Both are called on the node's thread, and must not call into the node or the runtime.
+    void (*log)(void *user, cleave_log_level level, const char *message);
+    void (*observe)(void *user, const cleave_node_event *event);
+    void *user;
+} cleave_node_desc;
+
+// Starts the node's thread and returns once it listens; joining goes on in the background. A
+// runtime has at most one node, which is destroyed first.
+CLEAVE_API CLEAVE_CHECKED cleave_status cleave_node_create(cleave_runtime *runtime,
+                                                           const cleave_node_desc *desc,
+                                                           cleave_node **node);
+
+// Hands back borrowed work, tells the tree, and joins the thread. The runtime's own tasks go on
+// without help. Null is ignored.
+CLEAVE_API void cleave_node_destroy(cleave_node *node);
+
+// Waits until the node is a member of a tree with at least `others` other nodes. If it has never
+// been one and its latest attempt failed, the status is CLEAVE_UNREACHABLE, CLEAVE_WRONG_KEY or
+// CLEAVE_WRONG_VERSION, and the node goes on trying. `seconds` may be INFINITY.
+CLEAVE_API CLEAVE_CHECKED cleave_status cleave_node_wait(cleave_node *node, unsigned others,
+                                                         double seconds);
+
+typedef struct cleave_node_info {
+    uint64_t id;
+    char name[CLEAVE_MAX_NAME + 1];
+    char address[64]; // where it listens, with the port that was picked
+    bool member, coordinator;
+    unsigned nodes;                      // in its tree, itself included
+    uint64_t bytes_sent, bytes_received; // in frames, before encryption
+} cleave_node_info;
+
+// When this returns, `observe` has also been told of all that the node has committed so far.
+CLEAVE_API void cleave_node_describe(cleave_node *node, cleave_node_info *info);
+
+typedef struct cleave_member {
+    uint64_t id;
+    char name[CLEAVE_MAX_NAME + 1];
+} cleave_member;
+
+typedef struct cleave_cell {
+    uint64_t id;
+    uint64_t parent; // 0 at the root
+    unsigned member_count;
+    unsigned coordinator_count; // the first so many of `members`
+    cleave_member members[CLEAVE_MAX_CELL_SIZE];
+} cleave_cell;
+
+// Asks the tree for its cells, and lists them with each after its parent. The caller passes
+// `*cells` to free(). Fails as cleave_node_wait() does.
+CLEAVE_API CLEAVE_CHECKED cleave_status cleave_node_survey(cleave_node *node, cleave_cell **cells,
+                                                           size_t *count);
+
+#endif

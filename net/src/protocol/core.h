@@ -1,0 +1,52 @@
+// What the parts of the protocol share: the clock, peers, sending, and the tree as work sees it.
+#ifndef CLV_CORE_H
+#define CLV_CORE_H
+
+#include "protocol/protocol.h"
+
+struct clv_protocol {
+    clv_id id;
+    cleave_node_desc node; // with defaults resolved, and no strings
+    clv_engine engine;
+
+    // It stands still while the process does, so that a node that wakes accuses nobody.
+    double now;
+    double timeout; // of a silent peer; short enough for its loss to be noticed in `loss_seconds`
+
+    struct clv_work *work;
+};
+
+// Asks for a tick no later than `when`. Each tick starts with no such wishes.
+void clv_wake_by(clv_protocol *protocol, double when);
+
+uint64_t clv_random(clv_protocol *protocol);
+
+__attribute__((format(printf, 3, 4))) void clv_tell(clv_protocol *protocol, cleave_log_level level,
+                                                    const char *format, ...);
+
+// Notes how to reach a node that the sender of the current frame has named. False if the contact
+// is missing or malformed.
+bool clv_peers_learn(clv_protocol *protocol, const Clv__Contact *contact);
+
+// A peer's contact, or this node's own. It is never null, and lasts until the next call on peers.
+Clv__Contact *clv_peers_contact(clv_protocol *protocol, clv_id peer);
+
+// Directly, or along the tree where that fails. It may be lost.
+void clv_send_work(clv_protocol *protocol, clv_id to, Clv__Work *work);
+
+typedef struct clv_neighbour {
+    clv_id id;
+    bool in_cell;
+    bool is_leaf; // a member of this node's cell, which this node leads
+} clv_neighbour;
+
+enum { CLV_MAX_NEIGHBOURS = CLEAVE_MAX_CELL_SIZE + CLEAVE_MAX_CHILDREN };
+
+// The nodes that this one exchanges heartbeats with. `*serial` changes whenever they do.
+const clv_neighbour *clv_tree_neighbours(const clv_protocol *protocol, unsigned *count,
+                                         uint64_t *serial);
+
+// Typical of the links to them.
+double clv_tree_round_trip(const clv_protocol *protocol);
+
+#endif
