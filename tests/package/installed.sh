@@ -28,6 +28,9 @@ check_libraries() {
 check_headers() {
     local header flags=(-fsyntax-only -Wall -Wextra -Wpedantic -Werror "-I$prefix/include")
     for header in "$prefix"/include/cleave/*.h; do
+        if [[ $header == */mpi.h ]]; then
+            flags+=(-isystem "$(pkg-config --variable=includedir mpi-c)" -DOMPI_SKIP_MPICXX)
+        fi
         if [[ $header != */portable.h ]]; then
             echo "#include \"$header\"" >alone.c
             "$CC" -std=c11 "${flags[@]}" alone.c
