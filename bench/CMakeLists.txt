@@ -5,7 +5,7 @@ find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 pkg_check_modules(LIBSTB REQUIRED QUIET IMPORTED_TARGET stb)
 
-add_library(bench_job STATIC job/job.c job/work.c)
+add_library(bench_job STATIC job/child.c job/job.c job/work.c)
 set_target_properties(bench_job PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_include_directories(bench_job PUBLIC .)
 target_link_libraries(bench_job PUBLIC m)
@@ -20,6 +20,7 @@ function(bench_add_program name)
 endfunction()
 
 bench_add_program(bench-meter SOURCES meter.c)
+bench_add_program(bench-wifi SOURCES net/gauge.c net/shaper.c net/wifi.c LINKS Threads::Threads)
 
 add_library(bench_paced MODULE paced/devices.c paced/programs.c paced/queues.c)
 target_link_libraries(bench_paced PRIVATE bench_job Threads::Threads)
@@ -32,16 +33,20 @@ bench_add_program(cleave-bench
     driver/machine.c
     driver/main.c
     driver/options.c
+    driver/pace.c
     driver/race.c
     driver/score.c
     driver/scratch.c
     driver/settings.c
     driver/text.c
     driver/turn.c
+    net/cluster.c
     rows/camera.c
     rows/chain.c
     rows/coexec.c
     rows/mandelbrot.c
+    rows/net.c
+    rows/net_scale.c
     rows/ours.c
     rows/parallelme.c
     rows/picture.c
@@ -50,11 +55,12 @@ bench_add_program(cleave-bench
     rows/tasks.c
     rows/tonemap.c
     rows/tonemap_file.c
-  LINKS Cleave::image_static Cleave::kernels_static PkgConfig::JANSSON PkgConfig::LIBSTB)
+  LINKS Cleave::image_static Cleave::kernels_static PkgConfig::JANSSON PkgConfig::LIBSTB
+        Threads::Threads)
 target_compile_options(cleave-bench PRIVATE -ffp-contract=off) # for the references
 target_compile_definitions(cleave-bench PRIVATE
   COMPILER="${CMAKE_C_COMPILER_ID} ${CMAKE_C_COMPILER_VERSION}"
   PACED_LIBRARY="$<TARGET_FILE:bench_paced>")
-add_dependencies(cleave-bench cleave camera bench-meter bench_paced)
+add_dependencies(cleave-bench cleave camera bench-meter bench-wifi bench_paced)
 
 add_subdirectory(peers)

@@ -16,9 +16,11 @@ int main(int argc, char **argv) {
     if (argc < 2) {
         job_fail("usage: bench-meter PROGRAM [ARG...]");
     }
+    job_die_with_parent();
     const double start = job_now();
     const pid_t child = fork();
     if (child == 0) {
+        job_die_with_parent();
         alarm(TIME_LIMIT_SECONDS);
         execvp(argv[1], argv + 1);
         job_skip("%s is not installed or was not built (scripts/bench does both)", argv[1]);

@@ -8,21 +8,23 @@
 
 // `cleave-bench --job ROW` is how this program starts Cleave's side of a row.
 static int run_job(const char *id) {
-    for (const struct suite *suite = suites; suite->name; suite++) {
-        for (const struct row *const *row = suite->rows; *row; row++) {
-            if (strcmp((*row)->id, id) == 0 && (*row)->job) {
-                (*row)->job();
-                return EXIT_SUCCESS;
-            }
-        }
+    const struct row *row = row_named(id);
+    if (!row || !row->job) {
+        job_fail("cleave-bench: %s has no job", id);
     }
-    job_fail("cleave-bench: %s has no job", id);
+    row->job();
+    return EXIT_SUCCESS;
 }
 
-static json_t *measure(const struct row *row, const struct options *options,
-                       const struct machine *machine) {
-    struct stage stage = {.options = options, .machine = machine};
-    if (options->json && isatty(STDERR_FILENO)) {
+struct run {
+    const struct options *options;
+    const struct machine *machine;
+    json_t *description, *results;
+};
+
+static json_t *measure(const struct row *row, const struct run *run) {
+    struct stage stage = {.options = run->options, .machine = run->machine};
+    if (run->options->verbose || (run->options->json && isatty(STDERR_FILENO))) {
         fprintf(stderr, "%s\n", row->id);
     }
     settings_apply(row->settings);
@@ -30,28 +32,42 @@ static json_t *measure(const struct row *row, const struct options *options,
     if (stage.skipped) {
         return score_row(row, &stage, NULL);
     }
-    const struct standings standings = race(row, options->rounds);
+    const struct standings standings = race(row, run->options);
     return score_row(row, &stage, &standings);
 }
 
-static json_t *measure_all(const struct options *options, const struct machine *machine,
-                           json_t *description) {
-    json_t *results = json_array();
+static json_t *measure_cases(const struct row *row, const struct run *run) {
+    json_t *cases = json_array();
+    for (const struct row *const *part = row->cases; *part; part++) {
+        json_array_append_new(cases, measure(*part, run));
+    }
+    return score_cases(row, cases);
+}
+
+static void add_result(const struct run *run, const struct suite *suite, const struct row *row) {
+    json_t *result = row->cases ? measure_cases(row, run) : measure(row, run);
+    json_object_set_new(result, "suite", json_string(suite->name));
+    json_object_set(result, "machine", run->description);
+    json_array_append_new(run->results, result);
+    if (!run->options->json) {
+        text_print_row(result);
+    }
+}
+
+static void measure_all(const struct run *run) {
     for (const struct suite *suite = suites; suite->name; suite++) {
         for (const struct row *const *row = suite->rows; *row; row++) {
-            if (!options_select(options, suite, *row)) {
+            if (options_name(run->options, suite->name) || options_name(run->options, (*row)->id)) {
+                add_result(run, suite, *row);
                 continue;
             }
-            json_t *result = measure(*row, options, machine);
-            json_object_set_new(result, "suite", json_string(suite->name));
-            json_object_set(result, "machine", description);
-            json_array_append_new(results, result);
-            if (!options->json) {
-                text_print_row(result);
+            for (const struct row *const *part = (*row)->cases; part && *part; part++) {
+                if (options_name(run->options, (*part)->id)) {
+                    add_result(run, suite, *part);
+                }
             }
         }
     }
-    return results;
 }
 
 static int report_failures(const json_t *results) {
@@ -80,7 +96,8 @@ int main(int argc, char **argv) {
     if (!options.json) {
         text_print_machine(description);
     }
-    json_t *results = measure_all(&options, &machine, description);
+    json_t *results = json_array();
+    measure_all(&(struct run){&options, &machine, description, results});
     if (options.json) {
         json_dumpf(results, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(5));
         putchar('\n');

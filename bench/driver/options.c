@@ -22,9 +22,13 @@ static const char usage[] =
     "  --json              A list of rows on standard output, in place of the text\n"
     "  --chart FILE.svg    Draw Cleave against the fastest peer of each row\n"
     "  --rounds N          Turns for each contender (3 or more, as time allows)\n"
+    "  --quick             One round, no peers that are only shown, and for the suite net an\n"
+    "                      estimate of one node's time\n"
+    "  --verbose           Pass on all that the contenders print, to standard error\n"
     "  --picture FILE.hdr  Tone-map this; with --size it is mirrored or cut to fit\n"
     "  --seed N            Of the generated picture (1)\n"
-    "  --size WxH          Of the picture (4096x3072) and the Mandelbrot view (2048x2048)\n"
+    "  --size WxH          Of the picture (4096x3072) and the Mandelbrot view (2048x2048;\n"
+    "                      256x7680 in the suite net, which fixes the rest of its view)\n"
     "  --center X,Y        Of the view (-0.743643887,0.131825904)\n"
     "  --span S            Its width (2e-4)\n"
     "  --iterations N      Its limit (1000)\n"
@@ -32,11 +36,14 @@ static const char usage[] =
     "Examples:\n"
     "  cleave-bench kernels tasks --chart speed.svg\n"
     "  cleave-bench tonemap-host --picture church.hdr --size 4001x2999\n"
-    "  cleave-bench mandelbrot-host --center 0,0 --span 4 --json\n";
+    "  cleave-bench mandelbrot-host --center 0,0 --span 4 --json\n"
+    "  cleave-bench net-wifi net-loss-frozen --quick\n";
 
 static const struct option flags[] = {
     {"help", no_argument, NULL, 'h'},
     {"json", no_argument, NULL, 'j'},
+    {"quick", no_argument, NULL, 'q'},
+    {"verbose", no_argument, NULL, 'v'},
     {"chart", required_argument, NULL, 'c'},
     {"rounds", required_argument, NULL, 'r'},
     {"picture", required_argument, NULL, 'p'},
@@ -54,6 +61,9 @@ static _Noreturn void show_help(void) {
         printf("\nSuite %s:\n", suite->name);
         for (const struct row *const *row = suite->rows; *row; row++) {
             printf("  %-19s %s\n", (*row)->id, (*row)->title);
+            for (const struct row *const *part = (*row)->cases; part && *part; part++) {
+                printf("    %-17s %s\n", (*part)->id, (*part)->title);
+            }
         }
     }
     exit(EXIT_SUCCESS);
@@ -99,6 +109,13 @@ static void take_flag(struct options *options, int flag) {
     case 'j':
         options->json = true;
         break;
+    case 'q':
+        options->quick = true;
+        options->rounds = options->rounds ? options->rounds : 1;
+        break;
+    case 'v':
+        options->verbose = true;
+        break;
     case 'c':
         options->chart = absolute(text);
         if (access(dirname(strdupa(options->chart)), W_OK)) {
@@ -137,19 +154,30 @@ static void take_flag(struct options *options, int flag) {
     }
 }
 
-static bool names(const char *name, const struct suite *suite, const struct row *row) {
-    return strcmp(name, suite->name) == 0 || strcmp(name, row->id) == 0;
+static const struct row *row_among(const struct row *const *rows, const char *id) {
+    while (rows && *rows && strcmp((*rows)->id, id) != 0) {
+        rows++;
+    }
+    return rows ? *rows : NULL;
+}
+
+const struct row *row_named(const char *id) {
+    const struct row *found = NULL;
+    for (const struct suite *suite = suites; suite->name && !found; suite++) {
+        found = row_among(suite->rows, id);
+        for (const struct row *const *row = suite->rows; *row && !found; row++) {
+            found = row_among((*row)->cases, id);
+        }
+    }
+    return found;
 }
 
 static bool is_known(const char *name) {
-    for (const struct suite *suite = suites; suite->name; suite++) {
-        for (const struct row *const *row = suite->rows; *row; row++) {
-            if (names(name, suite, *row)) {
-                return true;
-            }
-        }
+    const struct suite *suite = suites;
+    while (suite->name && strcmp(suite->name, name) != 0) {
+        suite++;
     }
-    return false;
+    return suite->name || row_named(name);
 }
 
 struct options options_parse(int argc, char **argv) {
@@ -173,11 +201,10 @@ struct options options_parse(int argc, char **argv) {
     return options;
 }
 
-bool options_select(const struct options *options, const struct suite *suite,
-                    const struct row *row) {
-    char **name = options->names;
-    while (*name && !names(*name, suite, row)) {
-        name++;
+bool options_name(const struct options *options, const char *name) {
+    char **given = options->names;
+    while (*given && strcmp(*given, name) != 0) {
+        given++;
     }
-    return *name != NULL;
+    return *given != NULL;
 }

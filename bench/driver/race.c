@@ -3,18 +3,19 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { MOST_ENTRIES = 64, FEWEST_ROUNDS = 3, ROW_SECONDS = 7 };
+enum { MOST_ENTRIES = 64, ROW_SECONDS = 7 };
 
 // A contender with one combination of settings.
 struct entry {
     struct standing standing;
-    double seconds[MOST_ROUNDS], peak_memory[MOST_ROUNDS];
+    double seconds[MOST_ROUNDS], clock_seconds[MOST_ROUNDS], peak_memory[MOST_ROUNDS];
     bool retired;
 };
 
 struct field {
     struct entry entries[MOST_ENTRIES];
     size_t count;
+    bool verbose;
 };
 
 static void enter(struct field *field, const struct contender *contender) {
@@ -31,17 +32,20 @@ static double quantile(struct entry *entry, double share) {
     return job_quantile(entry->seconds, entry->standing.turns, share);
 }
 
-static void take_turn(const struct row *row, struct entry *entry) {
+static void take_turn(const struct row *row, struct entry *entry, bool verbose) {
     struct standing *standing = &entry->standing;
-    standing->result = turn_take(row, standing->contender, standing->settings);
+    standing->result = turn_take(row, standing->contender, standing->settings, verbose);
     if (standing->result.verdict != MEASURED) {
         entry->retired = true;
         return;
     }
     entry->peak_memory[standing->turns] = standing->result.peak_memory;
+    entry->clock_seconds[standing->turns] = standing->result.clock_seconds;
+    standing->by_round[standing->turns] = standing->result.seconds;
     entry->seconds[standing->turns++] = standing->result.seconds;
     standing->result.seconds = quantile(entry, 0.5);
     standing->result.peak_memory = job_quantile(entry->peak_memory, standing->turns, 0.5);
+    standing->result.clock_seconds = job_quantile(entry->clock_seconds, standing->turns, 0.5);
     standing->spread = (quantile(entry, 0.75) - quantile(entry, 0.25)) / standing->result.seconds;
 }
 
@@ -75,19 +79,24 @@ static void retire_laggards(struct field *field, double margin) {
 static void run_round(const struct row *row, struct field *field, size_t round) {
     for (size_t i = 0; i < field->count; i++) {
         struct entry *entry = &field->entries[round % 2 ? field->count - 1 - i : i];
-        if (!entry->retired) {
-            take_turn(row, entry);
+        if (!entry->retired && !(entry->standing.contender->once && round > 0)) {
+            take_turn(row, entry, field->verbose);
         }
     }
     retire_laggards(field, round == 0 ? 2 : 1.1);
 }
 
-struct standings race(const struct row *row, size_t rounds) {
+struct standings race(const struct row *row, const struct options *options) {
+    const size_t rounds = options->rounds ? options->rounds : row->rounds;
     struct standings standings = {0};
     struct field *field = job_allocate(sizeof *field);
     enter(field, &row->ours);
-    while (standings.peer_count < MOST_PEERS && row->peers[standings.peer_count].name) {
-        enter(field, &row->peers[standings.peer_count++]);
+    field->verbose = options->verbose;
+    for (const struct contender *peer = row->peers; peer < row->peers + MOST_PEERS; peer++) {
+        if (peer->name && !(peer->aside && options->quick)) {
+            enter(field, peer);
+            standings.peers[standings.peer_count++].contender = peer;
+        }
     }
     const double end = job_now() + ROW_SECONDS;
     for (size_t round = 0; round < MOST_ROUNDS; round++) {
@@ -98,7 +107,7 @@ struct standings race(const struct row *row, size_t rounds) {
     }
     standings.ours = *leader(field, &row->ours);
     for (size_t i = 0; i < standings.peer_count; i++) {
-        standings.peers[i] = *leader(field, &row->peers[i]);
+        standings.peers[i] = *leader(field, standings.peers[i].contender);
     }
     free(field);
     return standings;

@@ -5,6 +5,8 @@
 #include "driver/settings.h"
 #include "driver/turn.h"
 
+enum { FEWEST_ROUNDS = 3 };
+
 // How a contender did with its best settings.
 struct standing {
     const struct contender *contender;
@@ -12,6 +14,7 @@ struct standing {
     struct turn result; // medians, or why there are none
     double spread;      // the range of the middle half of the times, over their median
     size_t turns;
+    double by_round[MOST_ROUNDS]; // seconds
 };
 
 struct standings {
@@ -19,7 +22,6 @@ struct standings {
     size_t peer_count;
 };
 
-// With 0 rounds, runs for as long as a row is given.
-struct standings race(const struct row *row, size_t rounds);
+struct standings race(const struct row *row, const struct options *options);
 
 #endif

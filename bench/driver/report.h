@@ -8,6 +8,9 @@
 json_t *score_row(const struct row *row, const struct stage *stage,
                   const struct standings *standings);
 
+// The result of the worst of a row's `cases`, with that list, which it takes over.
+json_t *score_cases(const struct row *row, json_t *cases);
+
 void text_print_machine(const json_t *machine);
 void text_print_row(const json_t *result);
 

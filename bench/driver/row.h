@@ -20,33 +20,45 @@ struct contender {
     int tolerance;        // in place of the row's
     const char *differs;  // how its definition can differ: a mismatch then skips it
     bool aside;           // shown, but not what the goal is about
+    bool once;            // takes one turn only, being long and steady
 };
 
 enum scoring {
     SPEEDUP,    // the peer's time over ours
     EFFICIENCY, // the ideal time over ours, which must also be no less than the peer's
+    SLOWDOWN,   // our time over the peer's, round by round, which must not pass the goal
     CEILING,    // our figure, which must stay under the goal
     TEAMWORK,   // our speed over the sum of the peers' speeds
 };
 
-enum unit { MILLISECONDS, MICROSECONDS, PERCENT_OF_A_CORE };
+enum unit { MILLISECONDS, MICROSECONDS, PERCENT_OF_A_CORE, TIMES_ONE_NODE };
 
 // What `prepare` is given, and what it finds out.
 struct stage {
     const struct options *options;
     const struct machine *machine;
     const char *skipped; // why the row cannot be measured here
-    double ideal;        // seconds, for EFFICIENCY
+    double ideal;        // seconds, for EFFICIENCY and for rows where no peer counts
+    const char *basis;   // what that time is; default "the ideal"
+    const char *note;    // optional: what else was found, to show with the result
 };
 
 struct row {
     const char *id, *title;
     const char *settings; // for `prepare` and every contender
+    size_t rounds;        // default: as many as there is time for
+
+    // Rows that are measured in this one's place, of which the worst counts. Ends with null.
+    const struct row *const *cases;
 
     // Writes the inputs and the file "expected" into the current folder, and adds settings.
     void (*prepare)(struct stage *stage);
     void (*job)(void); // Cleave's side, in a process of its own
     struct contender ours, peers[MOST_PEERS];
+
+    // Optional: what a turn would have taken had the cores not drifted to this `pace`, which is
+    // then gauged as in driver/pace.h. That time counts, and the one on the clock is shown too.
+    double (*steady)(double seconds, double pace);
 
     // For whole programs: the picture file that they write. They are timed from start to exit.
     const char *picture;
@@ -68,5 +80,6 @@ extern const struct suite suites[]; // ends with zeros
 // Gives every contender from now on a setting.
 void set_text(const char *name, const char *value);
 void set_number(const char *name, double value);
+void set_view(const struct view *view); // for view_from_settings()
 
 #endif

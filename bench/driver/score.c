@@ -1,6 +1,7 @@
 // From standings to figures, and from those to a verdict on the goal.
 #include "driver/report.h"
 
+#include <float.h>
 #include <math.h>
 
 static const struct {
@@ -10,6 +11,7 @@ static const struct {
     [MILLISECONDS] = {"ms", 1e3},
     [MICROSECONDS] = {"µs", 1e6},
     [PERCENT_OF_A_CORE] = {"% of a core", 100},
+    [TIMES_ONE_NODE] = {"x one node", 0},
 };
 
 static void put_number(json_t *object, const char *key, double number) {
@@ -43,6 +45,12 @@ static json_t *describe(const struct row *row, const struct stage *stage,
     put_number(object, "spread", standing->spread);
     json_object_set_new(object, "turns", json_integer((json_int_t)standing->turns));
     json_object_set_new(object, "peak_memory", json_integer((json_int_t)result->peak_memory));
+    if (row->steady) {
+        put_number(object, "clock_seconds", result->clock_seconds);
+    }
+    if (result->notes[0]) {
+        put_text(object, "notes", result->notes);
+    }
     if (row->picture) {
         json_object_set_new(object, "file_size", json_integer((json_int_t)result->output_size));
     }
@@ -52,14 +60,24 @@ static json_t *describe(const struct row *row, const struct stage *stage,
 struct rival {
     const char *name; // null if there is none
     struct turn result;
+    const double *by_round; // null unless it is a peer
 };
+
+static bool has_peer_that_counts(const struct row *row) {
+    bool found = false;
+    for (size_t i = 0; i < MOST_PEERS; i++) {
+        found |= row->peers[i].name && !row->peers[i].aside;
+    }
+    return found;
+}
 
 static struct rival find_rival(const struct row *row, const struct stage *stage,
                                const struct standings *standings) {
-    if (standings->peer_count == 0) {
-        return (struct rival){stage->ideal > 0 ? "the ideal" : NULL, {.seconds = stage->ideal}};
+    if (!has_peer_that_counts(row)) {
+        const char *basis = stage->basis ? stage->basis : "the ideal";
+        return (struct rival){stage->ideal > 0 ? basis : NULL, .result.seconds = stage->ideal};
     }
-    struct rival fastest = {NULL, {.seconds = INFINITY}};
+    struct rival fastest = {.result.seconds = INFINITY};
     double speeds = 0;
     size_t measured = 0;
     for (size_t i = 0; i < standings->peer_count; i++) {
@@ -68,13 +86,13 @@ static struct rival find_rival(const struct row *row, const struct stage *stage,
             measured++;
             speeds += 1 / peer->result.seconds;
             if (peer->result.seconds < fastest.result.seconds) {
-                fastest = (struct rival){peer->contender->name, peer->result};
+                fastest = (struct rival){peer->contender->name, peer->result, peer->by_round};
             }
         }
     }
     if (row->scoring == TEAMWORK) {
         return (struct rival){measured == standings->peer_count ? "their speeds summed" : NULL,
-                              {.seconds = 1 / speeds}};
+                              .result.seconds = 1 / speeds};
     }
     return fastest;
 }
@@ -88,14 +106,39 @@ static bool put_ceiling(json_t *result, const char *key, double goal, double our
     return goal == 0 || ours <= goal * theirs;
 }
 
+static double value_of(const struct row *row, const struct stage *stage, double ours, double peer) {
+    switch (row->scoring) {
+    case SPEEDUP:
+    case TEAMWORK:
+        return peer / ours;
+    case SLOWDOWN:
+        return ours / peer;
+    default:
+        return in_units(row, stage, ours);
+    }
+}
+
+// Where cores flip between a fast and a slow state, two medians can fall in different ones, while
+// most rounds have both turns in the same.
+static double median_ratio(const struct standing *ours, const double *theirs) {
+    double ratios[MOST_ROUNDS];
+    for (size_t round = 0; round < ours->turns; round++) {
+        ratios[round] = ours->by_round[round] / theirs[round];
+    }
+    return job_quantile(ratios, ours->turns, 0.5);
+}
+
 static void judge(json_t *result, const struct row *row, const struct stage *stage,
-                  const struct turn *ours, const struct turn *peer) {
-    const bool is_ratio = row->scoring == SPEEDUP || row->scoring == TEAMWORK;
-    const double value =
-        is_ratio ? peer->seconds / ours->seconds : in_units(row, stage, ours->seconds);
+                  const struct standing *standing, const struct rival *rival) {
+    const struct turn *ours = &standing->result, *peer = &rival->result;
+    const double value = row->scoring == SLOWDOWN && rival->by_round
+                             ? median_ratio(standing, rival->by_round)
+                             : value_of(row, stage, ours->seconds, peer->seconds);
     const double goal = number_in(result, "goal");
-    bool met = row->scoring == CEILING ? value < goal : value >= goal;
-    if (row->scoring == EFFICIENCY && row->peers[0].name) {
+    bool met = row->scoring == CEILING    ? value < goal
+               : row->scoring == SLOWDOWN ? value <= goal
+                                          : value >= goal;
+    if (row->scoring == EFFICIENCY && has_peer_that_counts(row)) {
         const bool matches_peer = ours->seconds <= peer->seconds;
         json_object_set_new(result, "matches_peer", json_boolean(matches_peer));
         met &= matches_peer;
@@ -103,6 +146,9 @@ static void judge(json_t *result, const struct row *row, const struct stage *sta
     met &= put_ceiling(result, "memory", row->memory_goal, ours->peak_memory, peer->peak_memory);
     met &= put_ceiling(result, "size", row->size_goal, ours->output_size, peer->output_size);
     put_number(result, "value", value);
+    if (row->steady) {
+        put_number(result, "clock_value", value_of(row, stage, ours->clock_seconds, peer->seconds));
+    }
     if (goal > 0) {
         json_object_set_new(result, "met", json_boolean(met));
     }
@@ -144,17 +190,23 @@ static void put_figures(json_t *result, const struct row *row, const struct stag
     put_number(result, "peer", in_units(row, stage, rival.result.seconds));
     put_number(result, "peer_seconds", rival.result.seconds);
     put_text(result, "peer_name", rival.name);
-    judge(result, row, stage, ours, &rival.result);
+    judge(result, row, stage, &standings->ours, &rival);
 }
 
 json_t *score_row(const struct row *row, const struct stage *stage,
                   const struct standings *standings) {
     const double goal = stage->machine->has_gpu && row->gpu_goal > 0 ? row->gpu_goal : row->goal;
-    json_t *result = json_pack("{ss ss sn sn sn ss sn so? ss}", "id", row->id, "title", row->title,
-                               "ours", "peer", "peer_name", "unit",
-                               row->scoring == EFFICIENCY ? "efficiency" : units[row->unit].name,
-                               "value", "goal", goal > 0 ? json_real(goal) : NULL, "goal_is",
-                               row->scoring == CEILING ? "under" : "at least");
+    const bool is_share = row->scoring == EFFICIENCY && row->unit != TIMES_ONE_NODE;
+    json_t *result =
+        json_pack("{ss ss sn sn sn ss sn so? ss}", "id", row->id, "title", row->title, "ours",
+                  "peer", "peer_name", "unit", is_share ? "efficiency" : units[row->unit].name,
+                  "value", "goal", goal > 0 ? json_real(goal) : NULL, "goal_is",
+                  row->scoring == CEILING    ? "under"
+                  : row->scoring == SLOWDOWN ? "at most"
+                                             : "at least");
+    if (stage->note) {
+        put_text(result, "note", stage->note);
+    }
     if (!standings) {
         put_text(result, "skipped", stage->skipped);
         return result;
@@ -163,5 +215,27 @@ json_t *score_row(const struct row *row, const struct stage *stage,
     if (!text_in(result, "failed")) {
         put_figures(result, row, stage, standings);
     }
+    return result;
+}
+
+// A failure is the worst, and then a case that could not be measured.
+static double badness(const struct row *row, const json_t *result) {
+    if (text_in(result, "failed") || text_in(result, "skipped")) {
+        return text_in(result, "failed") ? INFINITY : DBL_MAX;
+    }
+    const bool less_is_better = row->scoring == SLOWDOWN || row->scoring == CEILING;
+    return (less_is_better ? 1 : -1) * number_in(result, "value");
+}
+
+json_t *score_cases(const struct row *row, json_t *cases) {
+    json_t *worst = json_array_get(cases, 0);
+    for (size_t i = 1; row->cases[i]; i++) {
+        json_t *next = json_array_get(cases, i);
+        worst = badness(row->cases[i], next) > badness(row->cases[i], worst) ? next : worst;
+    }
+    json_t *result = json_copy(worst);
+    json_object_del(result, "contenders");
+    json_object_update_new(
+        result, json_pack("{ss ss so}", "id", row->id, "title", row->title, "cases", cases));
     return result;
 }

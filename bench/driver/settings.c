@@ -18,6 +18,15 @@ void set_number(const char *name, double value) {
     set_text(name, text);
 }
 
+void set_view(const struct view *view) {
+    set_number("WIDTH", (double)view->width);
+    set_number("HEIGHT", (double)view->height);
+    set_number("CENTER_X", view->center_x);
+    set_number("CENTER_Y", view->center_y);
+    set_number("SPAN", view->span);
+    set_number("ITERATIONS", view->iterations);
+}
+
 void settings_begin(const struct machine *machine) {
     char program[PATH_MAX], *path = NULL;
     const char *inherited = getenv("PATH");

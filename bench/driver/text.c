@@ -3,6 +3,7 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 struct figure figure_of(double number) {
     struct figure figure;
@@ -36,10 +37,18 @@ static void print_contender(const json_t *result, const json_t *contender) {
                text_in(result, "unit"), 100 * number_in(contender, "spread"),
                number_in(contender, "turns"), number_in(contender, "peak_memory") / 1e6);
     }
+    if (json_object_get(contender, "clock_seconds")) {
+        printf(", %s s by the clock", figure_of(number_in(contender, "clock_seconds")).text);
+    }
     if (json_object_get(contender, "file_size")) {
         printf(", file %s MB", figure_of(number_in(contender, "file_size") / 1e6).text);
     }
     printf("%s%s\n", settings ? "  " : "", settings ? settings : "");
+    for (const char *line = text_in(contender, "notes"); line && *line;) {
+        const int length = (int)strcspn(line, "\n");
+        printf("       %.*s\n", length, line);
+        line += length + (line[length] == '\n');
+    }
 }
 
 static void print_ceiling(const json_t *result, const char *key) {
@@ -52,7 +61,10 @@ static void print_ceiling(const json_t *result, const char *key) {
 
 static void print_verdict(const json_t *result) {
     const json_t *met = json_object_get(result, "met");
-    printf("   => %s", figure_of(number_in(result, "value")).text);
+    fputs(figure_of(number_in(result, "value")).text, stdout);
+    if (json_object_get(result, "clock_value")) {
+        printf(" (%s by the clock)", figure_of(number_in(result, "clock_value")).text);
+    }
     if (met) {
         printf(", goal %s %g", text_in(result, "goal_is"), number_in(result, "goal"));
         if (json_object_get(result, "matches_peer")) {
@@ -64,16 +76,46 @@ static void print_verdict(const json_t *result) {
     puts(!met ? ", no goal" : json_is_true(met) ? ": met" : ": MISSED");
 }
 
-void text_print_row(const json_t *result) {
-    printf("\n%s: %s\n", text_in(result, "id"), text_in(result, "title"));
+// A row's rival is shown with the contenders, unless it is a time that was worked out.
+static void print_contenders(const json_t *result) {
     const json_t *contenders = json_object_get(result, "contenders");
+    const json_t *rival = json_object_get(result, "peer_name");
+    bool shown = !json_is_string(rival);
     for (size_t i = 0; i < json_array_size(contenders); i++) {
-        print_contender(result, json_array_get(contenders, i));
+        const json_t *contender = json_array_get(contenders, i);
+        print_contender(result, contender);
+        shown |= json_equal(json_object_get(contender, "name"), rival);
     }
+    if (!shown) {
+        printf(" * %-24s %8s ms\n", json_string_value(rival),
+               figure_of(1e3 * number_in(result, "peer_seconds")).text);
+    }
+    if (text_in(result, "note")) {
+        printf("       %s\n", text_in(result, "note"));
+    }
+}
+
+static void print_outcome(const json_t *result, const char *label) {
     if (text_in(result, "skipped")) {
         printf("   => skipped: %s\n", text_in(result, "skipped"));
     } else if (!text_in(result, "failed")) {
+        printf("   => %s", label);
         print_verdict(result);
     }
+}
+
+void text_print_row(const json_t *result) {
+    printf("\n%s: %s\n", text_in(result, "id"), text_in(result, "title"));
+    const json_t *cases = json_object_get(result, "cases");
+    for (size_t i = 0; i < json_array_size(cases); i++) {
+        const json_t *part = json_array_get(cases, i);
+        printf("  %s: %s\n", text_in(part, "id"), text_in(part, "title"));
+        print_contenders(part);
+        print_outcome(part, "");
+    }
+    if (!cases) {
+        print_contenders(result);
+    }
+    print_outcome(result, cases ? "at worst " : "");
     fflush(stdout);
 }

@@ -1,12 +1,12 @@
 #include "driver/turn.h"
 
+#include "driver/pace.h"
 #include "driver/scratch.h"
 #include <stb_image.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 
 static __attribute__((format(printf, 2, 3))) void fail(struct turn *turn, const char *format, ...) {
@@ -30,12 +30,18 @@ static FILE *start(const struct row *row, const struct contender *contender, con
 }
 
 // Of all else that the process says, the last line is kept as the reason for a failure.
-static struct turn follow(FILE *process, bool whole) {
+static struct turn follow(FILE *process, bool whole, bool verbose) {
     struct turn turn = {.why = "failed without a word"};
     double process_seconds = 0;
     for (char line[sizeof turn.why]; fgets(line, sizeof line, process);) {
-        if (sscanf(line, "seconds %lf", &turn.seconds) != 1 &&
-            sscanf(line, "process %lf %lf", &process_seconds, &turn.peak_memory) != 2) {
+        if (verbose) {
+            fputs(line, stderr);
+        }
+        if (strncmp(line, JOB_NOTE, strlen(JOB_NOTE)) == 0) {
+            strncat(turn.notes, line + strlen(JOB_NOTE),
+                    sizeof turn.notes - strlen(turn.notes) - 1);
+        } else if (sscanf(line, "seconds %lf", &turn.seconds) != 1 &&
+                   sscanf(line, "process %lf %lf", &process_seconds, &turn.peak_memory) != 2) {
             sscanf(line, "%255[ -~]", turn.why);
         }
     }
@@ -49,15 +55,10 @@ static struct turn follow(FILE *process, bool whole) {
     return turn;
 }
 
-static size_t size_of(const char *path) {
-    struct stat status;
-    return stat(path, &status) ? 0 : (size_t)status.st_size;
-}
-
 // Pictures are decoded by stb_image, which shares no code with the writers.
 static uint8_t *load_output(const char *path, bool is_picture, size_t *size) {
     if (!is_picture) {
-        *size = size_of(path);
+        *size = job_size(path);
         return *size ? job_load(path, *size) : NULL;
     }
     int width = 0, height = 0;
@@ -68,8 +69,8 @@ static uint8_t *load_output(const char *path, bool is_picture, size_t *size) {
 
 static void compare(struct turn *turn, const uint8_t *output, size_t size, const char *path,
                     int tolerance) {
-    if (!output || size != size_of(path)) {
-        fail(turn, "wrong output: %zu bytes where %zu belong", size, size_of(path));
+    if (!output || size != job_size(path)) {
+        fail(turn, "wrong output: %zu bytes where %zu belong", size, job_size(path));
         return;
     }
     uint8_t *expected = job_load(path, size);
@@ -84,10 +85,20 @@ static void compare(struct turn *turn, const uint8_t *output, size_t size, const
 }
 
 struct turn turn_take(const struct row *row, const struct contender *contender,
-                      const char *settings) {
+                      const char *settings, bool verbose) {
     const char *path = row->picture ? row->picture : "output";
     remove(path);
-    struct turn turn = follow(start(row, contender, settings), row->picture != NULL);
+    if (row->steady) {
+        pace_begin();
+    }
+    struct turn turn = follow(start(row, contender, settings), row->picture != NULL, verbose);
+    turn.clock_seconds = turn.seconds;
+    if (row->steady) {
+        turn.seconds = row->steady(turn.seconds, pace_end());
+    }
+    if (row->steady && verbose) {
+        fprintf(stderr, "at a steady pace %.9g\n", turn.seconds);
+    }
     scratch_heed_interrupt();
     if (turn.verdict == MEASURED) {
         size_t size = 0;
@@ -100,7 +111,7 @@ struct turn turn_take(const struct row *row, const struct contender *contender,
             turn.verdict = SKIPPED;
         }
         free(output);
-        turn.output_size = (double)size_of(path);
+        turn.output_size = (double)job_size(path);
     }
     return turn;
 }

@@ -2,11 +2,14 @@
 
 #include <errno.h>
 #include <malloc.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
 #include <time.h>
 
 enum { MOST_RUNS = 1000, PAGE = 4096, HUGE_PAGE = 2 << 20 };
@@ -87,10 +90,35 @@ void *job_load(const char *path, size_t size) {
     return bytes;
 }
 
+size_t job_size(const char *path) {
+    struct stat status;
+    return stat(path, &status) ? 0 : (size_t)status.st_size;
+}
+
+void job_copy(const char *from, const char *to) {
+    void *bytes = job_load(from, job_size(from));
+    job_write(to, 0, bytes, job_size(from));
+    free(bytes);
+}
+
+void job_die_with_parent(void) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+}
+
 double job_now(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
+struct timespec job_timespec(double seconds) {
+    const long long nanoseconds = seconds > 0 ? (long long)(seconds * 1e9) : 0;
+    return (struct timespec){(time_t)(nanoseconds / 1000000000), (long)(nanoseconds % 1000000000)};
+}
+
+void job_sleep(double seconds) {
+    const struct timespec time = job_timespec(seconds);
+    nanosleep(&time, NULL);
 }
 
 static int compare_doubles(const void *a, const void *b) {

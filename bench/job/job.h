@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <time.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -13,6 +14,8 @@ extern "C" {
 
 #define LENGTH(array) (sizeof(array) / sizeof *(array))
 #define JOB_EXITS __attribute__((noreturn, format(printf, 1, 2)))
+
+#define JOB_NOTE "note " // begins a line that is shown beside the figure, if from the last turn
 
 enum { JOB_SKIPPED = 77 }; // an exit status
 
@@ -31,8 +34,15 @@ __attribute__((returns_nonnull)) void *job_allocate(size_t size);
 void job_read(const char *path, size_t offset, void *bytes, size_t size);
 void job_write(const char *path, size_t offset, const void *bytes, size_t size);
 void *job_load(const char *path, size_t size);
+size_t job_size(const char *path); // 0 if there is no such file
+void job_copy(const char *from, const char *to);
+
+// Has the system kill this process when the thread that started it ends.
+void job_die_with_parent(void);
 
 double job_now(void);
+struct timespec job_timespec(double seconds); // no less than 0
+void job_sleep(double seconds);
 double job_quantile(double *values, size_t count, double share); // sorts them
 
 struct trial {

@@ -3,6 +3,8 @@
 #define BENCH_WORKLOADS_H
 
 #include "job/job.h"
+#include <stdlib.h>
+#include <string.h>
 
 #define TONEMAP_KEY 0.18
 #define TONEMAP_GAMMA 2.2
@@ -35,6 +37,18 @@ static inline double view_real(const struct view *view, size_t x) {
 static inline double view_imaginary(const struct view *view, size_t y) {
     const ptrdiff_t down = (ptrdiff_t)y - (ptrdiff_t)(view->height / 2);
     return view->center_y - (double)down * (view->span / (double)view->width);
+}
+
+enum { NET_NODES = 8 };
+
+// The CPU limit of a node or an MPI rank, in percent. The setting LIMITS lists them, the origin's
+// first, with commas between.
+static inline double limit_from_settings(size_t node) {
+    const char *text = job_text("LIMITS");
+    for (; node > 0 && strchr(text, ','); node--) {
+        text = strchr(text, ',') + 1;
+    }
+    return strtod(text, NULL);
 }
 
 // The memory traffic of tone mapping with next to no arithmetic: one pass sums the pixels, and

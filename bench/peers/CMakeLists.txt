@@ -22,6 +22,7 @@ find_package(OpenMP QUIET COMPONENTS C)
 find_package(OpenCL QUIET)
 pkg_check_modules(STARPU QUIET IMPORTED_TARGET starpu-1.3)
 pkg_check_modules(TBB QUIET IMPORTED_TARGET tbb)
+pkg_check_modules(OPENMPI QUIET IMPORTED_TARGET ompi-c)
 find_library(PTHREADPOOL pthreadpool)
 # OpenCV's own package files come only with all of its modules.
 find_path(OPENCV_HEADERS opencv2/imgcodecs.hpp PATH_SUFFIXES opencv4)
@@ -51,6 +52,8 @@ bench_add_peer(starpu IF STARPU_FOUND OpenCL_FOUND PACKAGE libstarpu-dev
 bench_add_peer(pthreadpool IF PTHREADPOOL PACKAGE libpthreadpool-dev
   SOURCES pthreadpool.c LINKS ${PTHREADPOOL})
 bench_add_peer(tbb IF TBB_FOUND PACKAGE libtbb-dev SOURCES tbb.cpp LINKS PkgConfig::TBB)
+bench_add_peer(mpi IF OPENMPI_FOUND PACKAGE libopenmpi-dev
+  SOURCES mpi.c LINKS Cleave::image_static Cleave::kernels_static PkgConfig::OPENMPI)
 bench_add_peer(opencv IF OPENCV_HEADERS OPENCV_IMGPROC PACKAGE libopencv-imgcodecs-dev
   SOURCES opencv.cpp opencv_camera.cpp opencv_tonemap.cpp
   LINKS ${OPENCV_CORE} ${OPENCV_IMGCODECS} ${OPENCV_IMGPROC})

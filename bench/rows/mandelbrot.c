@@ -61,12 +61,7 @@ static uint64_t stage_view(const struct options *options) {
         }
     }
     job_write("expected", 0, counts, pixels * sizeof *counts);
-    set_number("WIDTH", (double)view.width);
-    set_number("HEIGHT", (double)view.height);
-    set_number("CENTER_X", view.center_x);
-    set_number("CENTER_Y", view.center_y);
-    set_number("SPAN", view.span);
-    set_number("ITERATIONS", view.iterations);
+    set_view(&view);
     return rounds;
 }
 

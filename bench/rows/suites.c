@@ -23,5 +23,11 @@ static const struct row *const parallelme[] = {
     &parallelme_1, &parallelme_2, &parallelme_5, &parallelme_10, &parallelme_15, NULL,
 };
 
+extern const struct row net_8, net_mixed, net_wifi, net_loss, net_harm, net_scale;
+
+static const struct row *const net[] = {
+    &net_8, &net_mixed, &net_wifi, &net_loss, &net_harm, &net_scale, NULL,
+};
+
 const struct suite suites[] = {
-    {"kernels", kernels}, {"tasks", tasks}, {"parallelme", parallelme}, {0}};
+    {"kernels", kernels}, {"tasks", tasks}, {"parallelme", parallelme}, {"net", net}, {0}};

@@ -1,0 +1,256 @@
+// One task on eight processes joined by TLS, each held to a small share of a core so that together
+// they stand for eight machines. Every output must be that of one process.
+#include "driver/pace.h"
+#include "driver/race.h"
+#include "driver/scratch.h"
+#include "job/child.h"
+#include "net/cluster.h"
+#include "rows/tonemap.h"
+#include <math.h>
+
+#define LIMIT 15.0
+#define EVEN "LIMITS=15,15,15,15,15,15,15,15 ADDRESS=127.0.0.1 "
+
+// From 1 to 10, with the same sum as the even ones, and the origin in the middle.
+#define MIXED "LIMITS=15,3,6,9,12,21,24,30 ADDRESS=127.0.0.1 "
+
+#define ON_WIFI(id) "bench-wifi cleave-bench --job " id
+
+// Over shared memory alone, and with the launcher's own sockets on the loopback.
+#define MPI(job)                                                                                   \
+    "mpirun -n 8 --host localhost:8 --bind-to none --allow-run-as-root --mca pml ob1 --mca btl "   \
+    "self,vader --mca oob_tcp_if_include lo bench-mpi " job
+
+#define MPI_MASTER                                                                                 \
+    { "MPI, master and workers", MPI("master"), .aside = true }
+#define MPI_STATIC(job)                                                                            \
+    { "MPI, static " job, MPI(job), .aside = true, .once = true }
+
+// A strip through a small copy of the set, 2^-30 high, in the seahorse valley. The copy takes a
+// fifth of the rows and most of the time, and the counts around it are in the thousands and noisy.
+// Pixels are a power of two apart, so that a band of rows can be named by its centre without
+// rounding.
+static void set_strip(size_t width, size_t height, uint32_t iterations) {
+    const double center_x = -0.7499493479045861, center_y = 0.009403329205548004;
+    const double span = (double)width * exp2(-30 - round(log2((double)height)));
+    char workload[256];
+    snprintf(workload, sizeof workload,
+             "mandelbrot -o counts.pgm --size %zux%zu --center %.17g,%.17g --span %.17g "
+             "--iterations %u",
+             width, height, center_x, center_y, span, iterations);
+    set_text("WORKLOAD", workload);
+    set_text("RESULT", "counts.pgm");
+    set_view(&(struct view){width, height, center_x, center_y, span, iterations});
+}
+
+struct alone {
+    double seconds, pace;
+};
+
+static struct alone one_node; // the median run
+
+static int by_work(const void *first, const void *second) {
+    const struct alone *a = first, *b = second;
+    const double more = a->seconds * a->pace - b->seconds * b->pace;
+    return (more > 0) - (more < 0);
+}
+
+static void time_one_node(const struct options *options) {
+    struct alone runs[MOST_ROUNDS];
+    const size_t rounds = options->quick ? 1 : options->rounds ? options->rounds : FEWEST_ROUNDS;
+    const double limit = options->quick ? 100 : LIMIT;
+    for (struct alone *run = runs; run < runs + rounds; run++) {
+        pace_begin();
+        run->seconds = cluster_run_alone(limit) * limit / LIMIT;
+        run->pace = pace_end();
+        scratch_heed_interrupt();
+        if (options->verbose) {
+            fprintf(stderr, "one node: %.3f s at a pace of %.1f\n", run->seconds, run->pace);
+        }
+    }
+    qsort(runs, rounds, sizeof *runs, by_work);
+    one_node = runs[(rounds - 1) / 2];
+}
+
+static double at_one_nodes_pace(double seconds, double pace) {
+    return seconds * pace / one_node.pace;
+}
+
+static bool has_room(struct stage *stage) {
+    if (stage->machine->host.units < 2) {
+        stage->skipped = "the nodes need two cores between them";
+    }
+    return !stage->skipped;
+}
+
+// The ideal is the time of one node, which is measured for the first row that needs it.
+static void prepare_long(struct stage *stage) {
+    const struct options *options = stage->options;
+    if (!has_room(stage)) {
+        return;
+    }
+    set_strip(options->width ? options->width : 256, options->height ? options->height : 7680,
+              UINT16_MAX);
+    if (one_node.seconds == 0) {
+        time_one_node(options);
+        job_copy("output", "one-node");
+    }
+    job_copy("one-node", "expected");
+    stage->ideal = one_node.seconds;
+    stage->basis = options->quick ? "one node, estimated" : "one node";
+}
+
+static void prepare_shared(struct stage *stage) {
+    double limits = 0;
+    for (size_t node = 0; node < NET_NODES; node++) {
+        limits += limit_from_settings(node);
+    }
+    prepare_long(stage);
+    stage->ideal *= LIMIT / limits;
+    stage->basis = stage->options->quick ? "the ideal, estimated" : NULL;
+}
+
+// For work that takes one node so long: all compute until the loss, and those left from then on.
+static double ideal_with_loss(double alone) {
+    const double before = job_number("LOSS_SECONDS");
+    return before + (alone - NET_NODES * before) / (NET_NODES - CLUSTER_VICTIMS);
+}
+
+static void prepare_loss(struct stage *stage) {
+    prepare_shared(stage);
+    set_number("LOSS_SECONDS", stage->ideal / 2);
+    stage->ideal = ideal_with_loss(one_node.seconds);
+}
+
+// The loss comes by the clock, so at another pace another share of the work is done by then.
+static double steady_with_loss(double seconds, double pace) {
+    return seconds * ideal_with_loss(one_node.seconds) /
+           ideal_with_loss(one_node.seconds * one_node.pace / pace);
+}
+
+// Measures the slow link, once.
+static bool has_wifi(struct stage *stage) {
+    static char verdict[256];
+    static bool holds;
+    if (!verdict[0]) {
+        struct child gauge = child_start("bench-wifi 2>&1");
+        for (char line[sizeof verdict]; fgets(line, sizeof line, gauge.output);) {
+            sscanf(line, "%255[ -~]", verdict);
+        }
+        holds = child_finish(&gauge);
+    }
+    *(holds ? &stage->note : &stage->skipped) = verdict;
+    return holds;
+}
+
+static void prepare_wifi(struct stage *stage) {
+    if (has_wifi(stage)) {
+        prepare_long(stage);
+    }
+}
+
+static void expect_as_alone(void) {
+    cluster_run_alone(100);
+    job_copy("output", "expected");
+}
+
+// About 100 ms under the limit.
+static void prepare_short(struct stage *stage) {
+    if (has_room(stage) && has_wifi(stage)) {
+        set_strip(16, 480, 32000);
+        expect_as_alone();
+    }
+}
+
+static void prepare_tonemap(struct stage *stage) {
+    if (has_room(stage) && has_wifi(stage)) {
+        picture_write_radiance(tonemap_picture(stage->options), "picture.hdr");
+        set_text("WORKLOAD", "tonemap picture.hdr -o picture.ppm");
+        set_text("RESULT", "picture.ppm");
+        expect_as_alone();
+    }
+}
+
+const struct row net_8 = {
+    .id = "net-8",
+    .title = "Mandelbrot on 8 nodes",
+    .settings = EVEN "LOSS=none",
+    .prepare = prepare_long,
+    .job = cluster_job,
+    .steady = at_one_nodes_pace,
+    .peers = {MPI_MASTER, MPI_STATIC("bands"), MPI_STATIC("stripes")},
+    .scoring = EFFICIENCY,
+    .unit = TIMES_ONE_NODE,
+    .goal = 7.6,
+};
+
+const struct row net_mixed = {
+    .id = "net-mixed",
+    .title = "8 nodes whose speeds span 1 to 10",
+    .settings = MIXED "LOSS=none",
+    .prepare = prepare_shared,
+    .job = cluster_job,
+    .steady = at_one_nodes_pace,
+    .peers = {MPI_MASTER, MPI_STATIC("bands"), MPI_STATIC("stripes")},
+    .scoring = EFFICIENCY,
+    .goal = 0.95,
+};
+
+const struct row net_wifi = {
+    .id = "net-wifi",
+    .title = "8 nodes with 20 ms round trips and 50 Mbit/s in all",
+    .settings = EVEN "LOSS=none",
+    .prepare = prepare_wifi,
+    .job = cluster_job,
+    .steady = at_one_nodes_pace,
+    .ours = {.command = ON_WIFI("net-wifi")},
+    .scoring = EFFICIENCY,
+    .unit = TIMES_ONE_NODE,
+    .goal = 7.4,
+};
+
+#define LOSS_CASE(how)                                                                             \
+    {                                                                                              \
+        .id = "net-loss-" how, .title = "All three are " how, .settings = EVEN "LOSS=" how,        \
+        .prepare = prepare_loss, .steady = steady_with_loss, .job = cluster_job,                   \
+        .scoring = SLOWDOWN, .goal = 1.10,                                                         \
+    }
+
+static const struct row killed = LOSS_CASE("killed"), frozen = LOSS_CASE("frozen");
+
+const struct row net_loss = {
+    .id = "net-loss",
+    .title = "3 of 8 nodes lost midway, the founder among them",
+    .cases = (const struct row *const[]){&killed, &frozen, NULL},
+};
+
+// The same program is both contenders.
+static void harm_job(void) {
+    (job_is("COMPANY", "none") ? cluster_alone_job : cluster_job)();
+}
+
+#define HARM_CASE(name)                                                                            \
+    .id = "net-harm-" name, .settings = EVEN "LOSS=none COMPANY=nodes", .job = harm_job,           \
+    .ours = {.command = ON_WIFI("net-harm-" name)},                                                \
+    .peers = {{"alone", .settings = "COMPANY=none"}}, .scoring = SLOWDOWN, .goal = 1.05
+
+static const struct row harm_short = {
+    HARM_CASE("short"),
+    .title = "100 ms of Mandelbrot",
+    .prepare = prepare_short,
+    .rounds = 15,
+};
+
+static const struct row harm_tonemap = {
+    HARM_CASE("tonemap"),
+    .title = "Tone mapping, which is not worth its transfers",
+    .prepare = prepare_tonemap,
+    .rounds = 11,
+    .tolerance = 1,
+};
+
+const struct row net_harm = {
+    .id = "net-harm",
+    .title = "Short tasks with 7 nodes on the slow link, against alone",
+    .cases = (const struct row *const[]){&harm_short, &harm_tonemap, NULL},
+};
