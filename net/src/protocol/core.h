@@ -14,10 +14,27 @@ struct clv_protocol {
     double timeout; // of a silent peer; short enough for its loss to be noticed in `loss_seconds`
 
     struct clv_work *work;
+    struct clv_tree *tree;
+    struct clv_survey *survey; // while there is one
+    struct clv_peers *peers;
+
+    clv_transport transport;
+    uint64_t incarnation, random;
+    uint64_t bytes_sent, bytes_received;
+    clv_id sender; // of the current frame; 0 between frames
+
+    double due;     // the earliest wish for a tick
+    double skipped; // how far `now` is behind the driver's clock
+    double resumed; // when it last stood still
 };
 
 // Asks for a tick no later than `when`. Each tick starts with no such wishes.
 void clv_wake_by(clv_protocol *protocol, double when);
+
+// Between heartbeats.
+static inline double clv_interval(const clv_protocol *protocol) {
+    return protocol->timeout / 5;
+}
 
 uint64_t clv_random(clv_protocol *protocol);
 

@@ -1,0 +1,141 @@
+// The entry points, and the clock that each of them sets.
+#include "protocol/check.h"
+#include "protocol/relay.h"
+#include "tree/survey.h"
+#include "tree/tree.h"
+#include "work/work.h"
+#include <math.h>
+#include <stdlib.h>
+#include <sys/param.h>
+
+clv_protocol *clv_protocol_create(const clv_protocol_desc *desc, double now) {
+    clv_protocol *protocol = malloc(sizeof *protocol);
+    if (!protocol) {
+        return NULL;
+    }
+    *protocol = (clv_protocol){
+        .id = desc->contact->id,
+        .node = *desc->node,
+        .engine = desc->engine,
+        .now = now,
+        .transport = desc->transport,
+        .incarnation = desc->incarnation,
+        .random = desc->seed,
+        .due = INFINITY,
+        .resumed = -INFINITY,
+    };
+    protocol->node.group = NULL;
+    protocol->node.listen = protocol->node.join = protocol->node.name = NULL;
+    // Nodes and lives that are given one seed must still name their cells differently.
+    protocol->random = clv_random(protocol) ^ protocol->id;
+    protocol->random = clv_random(protocol) ^ protocol->incarnation;
+    if (!clv_peers_create(protocol, desc->contact) || !clv_tree_create(protocol, desc->founds) ||
+        !clv_work_create(protocol)) {
+        clv_protocol_destroy(protocol);
+        return NULL;
+    }
+    return protocol;
+}
+
+void clv_protocol_destroy(clv_protocol *protocol) {
+    if (!protocol) {
+        return;
+    }
+    if (protocol->work) {
+        clv_work_destroy(protocol);
+    }
+    clv_survey_destroy(protocol);
+    clv_tree_destroy(protocol);
+    clv_peers_destroy(protocol);
+    free(protocol);
+}
+
+// A call that comes well after the last deadline means that the process stood still. A node with
+// neighbours never sets a deadline much more than an interval ahead, so no long stop goes unseen.
+static void set_clock(clv_protocol *protocol, double driver_now) {
+    const double expected = MAX(protocol->due, protocol->now);
+    const double gap = driver_now - (expected + protocol->skipped);
+    if (gap <= clv_interval(protocol) / 2) {
+        // Rounding must not leave the clock just short of a deadline that the driver has met.
+        protocol->now = MAX(gap >= 0 ? expected : protocol->now, driver_now - protocol->skipped);
+        return;
+    }
+    protocol->skipped += gap;
+    protocol->now = protocol->resumed = expected;
+    if (gap + clv_interval(protocol) > protocol->timeout) {
+        clv_tell(protocol, CLEAVE_LOG_INFO, "this node stood still for %.1f s, and joins anew",
+                 gap);
+        protocol->incarnation++;
+        clv_say_goodbye(protocol);
+        clv_tree_start_anew(protocol);
+    }
+}
+
+double clv_protocol_tick(clv_protocol *protocol, double now) {
+    set_clock(protocol, now);
+    protocol->due = INFINITY;
+    clv_peers_tick(protocol);
+    clv_tree_tick(protocol);
+    clv_survey_tick(protocol);
+    clv_work_tick(protocol);
+    return MAX(protocol->due, protocol->now) + protocol->skipped;
+}
+
+const char *clv_protocol_receive(clv_protocol *protocol, double now, clv_id from, const void *frame,
+                                 size_t size) {
+    set_clock(protocol, now);
+    return clv_wire_receive(protocol, from, frame, size);
+}
+
+void clv_protocol_found(clv_protocol *protocol, double now, const Clv__Contact *contact) {
+    set_clock(protocol, now);
+    if (clv_peers_confirm(protocol, contact) && contact->id != protocol->id) {
+        clv_tree_found(protocol, contact->id);
+    }
+}
+
+void clv_protocol_unreachable(clv_protocol *protocol, double now, clv_id peer) {
+    set_clock(protocol, now);
+    clv_relay_unreachable(protocol, peer);
+}
+
+void clv_protocol_broken(clv_protocol *protocol, double now, clv_id peer) {
+    set_clock(protocol, now);
+    clv_work_lose(protocol, peer);
+}
+
+void clv_protocol_found_tree(clv_protocol *protocol, double now) {
+    set_clock(protocol, now);
+    clv_tree_become_member(protocol);
+}
+
+void clv_protocol_leave(clv_protocol *protocol, double now) {
+    set_clock(protocol, now);
+    clv_work_leave(protocol);
+    clv_tree_hand_over(protocol);
+    clv_say_goodbye(protocol);
+}
+
+void clv_protocol_offer(clv_protocol *protocol, double now, void *task, const Clv__Job *job) {
+    set_clock(protocol, now);
+    clv_work_offer(protocol, task, job);
+}
+
+void clv_protocol_stir(clv_protocol *protocol) {
+    clv_work_stir(protocol);
+}
+
+void clv_protocol_ran(clv_protocol *protocol, double now, void *token, const clv_outcome *outcome) {
+    set_clock(protocol, now);
+    clv_work_ran(protocol, token, outcome);
+}
+
+void clv_protocol_recall(clv_protocol *protocol, double now, const clv_recall *recall) {
+    set_clock(protocol, now);
+    clv_work_recall(protocol, recall);
+}
+
+void clv_protocol_survey(clv_protocol *protocol, double now) {
+    set_clock(protocol, now);
+    clv_survey_start(protocol);
+}

@@ -1,0 +1,184 @@
+// A node's place in the tree, which the files of this folder share.
+//
+// A node either leads a cell or is a plain member of one. Its superior is its leader or, if it
+// leads, the parent cell's leader; it is that node's follower. A leader without a superior is a
+// root.
+#ifndef CLV_PLACE_H
+#define CLV_PLACE_H
+
+#include "protocol/check.h"
+#include "protocol/wire.h"
+#include "tree/tree.h"
+
+typedef struct clv_follower {
+    clv_id id;
+    enum { CLV_INHERITED, CLV_ADMITTED, CLV_ECHOING } state;
+    double heard;      // when it last answered a beat
+    double round_trip; // 0 until then
+    uint64_t serial;   // of the roster that it has
+    unsigned size;     // of its subtree
+
+    // If it leads a child.
+    Clv__Cell *cell;
+    Clv__Room room;
+    uint32_t sent, arrivals; // the joiners in between hold reservations
+    double last_sent;
+} clv_follower;
+
+typedef struct clv_superior {
+    clv_id id;
+    Clv__Roster *roster; // of the cell that it leads
+    double heard, nudged, round_trip;
+    bool left; // at `heard`
+    unsigned outside;
+    uint64_t told; // a digest of the last echo
+} clv_superior;
+
+// A root's attempt to enter another tree.
+typedef struct clv_attempt {
+    clv_id target; // 0 if there is no attempt
+    clv_id entry;  // where it starts over
+    Clv__Errand errand;
+    double due, sent;
+    unsigned tries, hops, waits;
+} clv_attempt;
+
+// A node that may be in another tree.
+typedef struct clv_stray {
+    clv_id id;
+    double since, due, pause;
+} clv_stray;
+
+typedef struct clv_tree {
+    bool member, leads;
+    double due; // of its next tick
+    clv_superior superior;
+
+    // While it leads.
+    uint64_t cell, serial;
+    Clv__Succession succession;
+    clv_follower *followers; // the members in order of succession, and then the children's leaders
+    unsigned follower_count, member_count;
+    double beaten; // when it last sent beats
+    bool has_news;
+    unsigned told_nodes;
+    uint32_t arrivals;
+    uint64_t evictions;
+
+    // While it is a root.
+    unsigned broke_off_at; // the depth in its rank
+    clv_attempt attempt;
+    double seek_due, seek_pause;
+    clv_id entry; // the first node that was found
+
+    clv_stray *strays;
+    unsigned stray_count;
+
+    clv_neighbour *neighbours; // with room for the followers and one more
+    unsigned neighbour_count;
+    uint64_t neighbour_serial;
+    double round_trip;
+} clv_tree;
+
+// Sends one message, as in CLV_SEND_TREE(protocol, to, BEAT, beat, &message, CLV_INSIST).
+#define CLV_SEND_TREE(protocol, to, KIND, field, message, effort)                                  \
+    clv_send_tree(protocol, to,                                                                    \
+                  &(Clv__Tree){.base = PROTOBUF_C_MESSAGE_INIT(&clv__tree__descriptor),            \
+                               .body_case = CLV__TREE__BODY_##KIND,                                \
+                               .field = (message)},                                                \
+                  effort)
+
+static inline uint64_t clv_digest(uint64_t digest, uint64_t value) {
+    digest = (digest ^ value) * 0x9E3779B97F4A7C15U;
+    return digest ^ digest >> 32;
+}
+
+// Whether a node that was last heard then is more likely lost than late.
+static inline bool clv_is_overdue(const clv_protocol *protocol, double heard) {
+    return protocol->now - heard > protocol->timeout / 2;
+}
+
+// The functions named clv_..._tick return when they are next due.
+
+// tree.c
+void clv_send_tree(clv_protocol *protocol, clv_id to, Clv__Tree *message, clv_effort effort);
+void clv_send_parting(clv_protocol *protocol, clv_id to);
+void clv_adopt_limits(clv_protocol *protocol, const Clv__Limits *limits);
+void clv_list_neighbours(clv_protocol *protocol);
+unsigned clv_tree_depth(const clv_tree *tree);
+unsigned clv_subtree_size(const clv_tree *tree);
+double clv_jitter(clv_protocol *protocol, double seconds); // within a quarter either way
+
+// roster.c. A draft points into itself and at peers, so it is sent at once and never copied.
+typedef struct clv_cell_draft {
+    Clv__Cell cell;
+    Clv__Contact *coordinators[CLV_MAX_NAMED];
+} clv_cell_draft;
+
+typedef struct clv_roster_draft {
+    Clv__Roster roster;
+    Clv__Limits limits;
+    Clv__Rank rank;
+    Clv__Cell parent;
+    Clv__Contact *members[CLEAVE_MAX_CELL_SIZE];
+    Clv__Cell *children[CLEAVE_MAX_CHILDREN], *ancestors[CLV_MAX_DEPTH];
+} clv_roster_draft;
+
+Clv__Cell *clv_draft_cell(clv_protocol *protocol, clv_cell_draft *draft);
+Clv__Roster *clv_draft_roster(clv_protocol *protocol, clv_roster_draft *draft); // of its own cell
+Clv__Cell clv_cell_of(const Clv__Roster *roster);
+uint64_t clv_cell_digest(uint64_t digest, const Clv__Cell *cell);
+uint64_t clv_line_digest(const Clv__Roster *roster);       // of all that its children pass on
+Clv__Contact *clv_root_of(const Clv__Roster *roster);      // the root's leader
+size_t clv_seat_of(const Clv__Roster *roster, clv_id id);  // `n_members` if it has none
+bool clv_is_in_line(const Clv__Roster *roster, clv_id id); // it leads this cell or an ancestor
+
+// Those that a roster names, the more useful for finding the tree first. Null past the last.
+const Clv__Contact *clv_named_in(const Clv__Roster *roster, size_t position);
+
+// lead.c
+clv_follower *clv_find_follower(const clv_tree *tree, clv_id id);
+clv_follower *clv_add_follower(clv_protocol *protocol, const Clv__Contact *contact,
+                               Clv__Cell **child); // takes `*child`; null adds a member
+void clv_remove_follower(clv_protocol *protocol, clv_follower *follower);
+void clv_give_up_follower(clv_protocol *protocol, clv_follower *follower); // it becomes a stray
+void clv_shed_followers(clv_protocol *protocol, unsigned members, unsigned children);
+void clv_revise_roster(clv_tree *tree);
+void clv_on_echo(clv_protocol *protocol, clv_id from, Clv__Echo *echo);
+double clv_lead_tick(clv_protocol *protocol);
+
+// follow.c
+bool clv_superior_is_suspect(const clv_protocol *protocol);
+void clv_on_beat(clv_protocol *protocol, clv_id from, Clv__Beat *beat);
+void clv_become_root(clv_protocol *protocol); // a plain member becomes a lone one
+double clv_follow_tick(clv_protocol *protocol);
+
+// room.c
+typedef struct clv_vacancies {
+    Clv__Room room;
+    clv_follower *to_seat, *to_slot; // the way down to the highest; null if that is here, or none
+} clv_vacancies;
+
+clv_vacancies clv_find_vacancies(const clv_protocol *protocol);
+Clv__Room clv_room_of_new_cell(const clv_protocol *protocol);
+void clv_reserve(const clv_protocol *protocol, clv_follower *child);
+
+// admit.c
+void clv_on_join(clv_protocol *protocol, clv_id from, Clv__Join *join);
+
+// join.c
+Clv__Rank clv_tree_rank(const clv_tree *tree);
+bool clv_ranks_before(const Clv__Rank *first, const Clv__Rank *second); // null is the last
+bool clv_is_unproven(const clv_tree *tree); // a successor that nobody follows yet
+void clv_start_joining(clv_protocol *protocol, const Clv__Contact *entry, Clv__Errand errand);
+void clv_on_redirect(clv_protocol *protocol, clv_id from, const Clv__Redirect *redirect);
+double clv_join_tick(clv_protocol *protocol);
+
+// hail.c
+void clv_add_stray(clv_protocol *protocol, const Clv__Contact *contact, double delay);
+void clv_add_strays(clv_protocol *protocol, const Clv__Roster *roster);
+void clv_forget_stray(clv_tree *tree, clv_id id);
+void clv_on_hail(clv_protocol *protocol, clv_id from, const Clv__Hail *hail);
+double clv_hail_tick(clv_protocol *protocol);
+
+#endif
