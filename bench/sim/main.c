@@ -1,0 +1,141 @@
+#include "commands.h"
+#include "sim/sim.h"
+#include <errno.h>
+#include <getopt.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { USAGE_ERROR = 2, MOST_SECONDS = 3600 };
+
+static const char usage[] =
+    "usage: cleave-sim faults [--seeds N] [--first S] [--seed S] [--no-tasks] [OPTION...]\n"
+    "       cleave-sim scale --nodes N [--seconds T] [--seed S] [OPTION...]\n"
+    "\n"
+    "Runs the real network protocol in virtual time. The exit status is 1 if an invariant is\n"
+    "broken or a task does not end.\n"
+    "\n"
+    "faults: each seed draws a world, tasks and a schedule of faults, and then heals them.\n"
+    "  --seeds N    How many seeds to run (100)\n"
+    "  --first S    The first of them (1)\n"
+    "  --seed S     Only this one\n"
+    "  --no-tasks   The tree alone\n"
+    "\n"
+    "scale: the nodes join, and then share one task.\n"
+    "  --nodes N    How many\n"
+    "  --seconds T  Of work for each (60)\n"
+    "\n"
+    "Options:\n"
+    "  --verbose    Print a timeline of faults, logs and frames\n"
+    "  --json       One object on standard output; a timeline goes to standard error\n"
+    "\n"
+    "Examples:\n"
+    "  cleave-sim faults --seeds 10000\n"
+    "  cleave-sim faults --seed 42 --verbose | less\n"
+    "  cleave-sim scale --nodes 1000 --json\n";
+
+static const struct option flags[] = {
+    {"help", no_argument, NULL, 'h'},          {"json", no_argument, NULL, 'j'},
+    {"verbose", no_argument, NULL, 'v'},       {"seed", required_argument, NULL, 's'},
+    {"seeds", required_argument, NULL, 'c'},   {"first", required_argument, NULL, 'f'},
+    {"no-tasks", no_argument, NULL, 'q'},      {"nodes", required_argument, NULL, 'n'},
+    {"seconds", required_argument, NULL, 't'}, {0},
+};
+
+static const struct command {
+    const char *name;
+    const char *flags;
+    int (*run)(const struct options *options);
+} commands[] = {{"faults", "jvscfq", run_faults}, {"scale", "jvsnt", run_scale}, {0}};
+
+void print_line(void *stream, const char *line) {
+    fprintf(stream, "%s\n", line);
+}
+
+void print_json(json_t *object) {
+    json_dumpf(object, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(6));
+    putchar('\n');
+    json_decref(object);
+}
+
+static _Noreturn void refuse(const char *text, const char *why) {
+    fprintf(stderr, "cleave-sim: '%s' %s; see --help\n", text, why);
+    exit(USAGE_ERROR);
+}
+
+static uint64_t take_number(uint64_t least, uint64_t most) {
+    char *end;
+    errno = 0;
+    const unsigned long long number = strtoull(optarg, &end, 10);
+    if (errno || end == optarg || *end || number < least || number > most) {
+        char why[80];
+        snprintf(why, sizeof why, "is not a whole number from %llu to %llu",
+                 (unsigned long long)least, (unsigned long long)most);
+        refuse(optarg, why);
+    }
+    return number;
+}
+
+static void take_flag(struct options *options, int flag) {
+    switch (flag) {
+    case 'j':
+        options->json = true;
+        break;
+    case 'v':
+        options->verbose = true;
+        break;
+    case 'q':
+        options->no_tasks = true;
+        break;
+    case 's':
+        options->seeds = 1;
+        // fall through
+    case 'f':
+        options->first_seed = take_number(0, UINT32_MAX);
+        break;
+    case 'c':
+        options->seeds = take_number(1, UINT32_MAX);
+        break;
+    case 'n':
+        options->nodes = (unsigned)take_number(1, CLV_SIM_MAX_NODES);
+        break;
+    default:
+        options->seconds = (double)take_number(1, MOST_SECONDS);
+    }
+}
+
+int main(int argc, char **argv) {
+    const struct command *command = commands;
+    while (command->name && (argc < 2 || strcmp(argv[1], command->name) != 0)) {
+        command++;
+    }
+    struct options options = {.first_seed = 1, .seeds = 100, .seconds = 60};
+    opterr = 0;
+    for (int flag, at = 0; (flag = getopt_long(argc, argv, ":h", flags, &at)) != -1;) {
+        if (flag == 'h') {
+            fputs(usage, stdout);
+            return EXIT_SUCCESS;
+        }
+        if (flag == '?' || flag == ':') {
+            refuse(argv[optind - 1], flag == ':' ? "needs a value" : "is not an option");
+        }
+        if (command->name && !strchr(command->flags, flag)) {
+            refuse(flags[at].name, "is not an option of this command");
+        }
+        take_flag(&options, flag);
+    }
+    if (optind == argc) {
+        fputs(usage, stderr);
+        return USAGE_ERROR;
+    }
+    if (!command->name) {
+        refuse(argv[optind], "is not a command, or does not come first");
+    }
+    if (optind + 1 < argc) {
+        refuse(argv[optind + 1], "is not an option");
+    }
+    if (command->run == run_scale && options.nodes == 0) {
+        refuse(command->name, "needs --nodes");
+    }
+    return command->run(&options);
+}

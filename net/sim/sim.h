@@ -1,0 +1,203 @@
+// A world of nodes that run the real protocol in virtual time, on the caller's thread. The same
+// calls give the same run. Zero selects the default of every field.
+//
+//     clv_sim *sim = clv_sim_create(&(clv_sim_desc){.seed = 1});
+//     clv_sim_node *first = clv_sim_add(sim, &(clv_sim_node_desc){0});
+//     clv_sim_add(sim, &(clv_sim_node_desc){.join = {first}});
+//     clv_sim_run_until(sim, clv_sim_is_one_tree, sim, 10);
+//     clv_sim_task *task = clv_sim_submit(first, &(clv_sim_task_desc){.seconds = 5});
+//     clv_sim_run_until(sim, clv_sim_has_ended, task, 10);
+//     clv_sim_stop(sim);
+//     const char *failure = clv_sim_failure(sim);
+//
+// It is a test rig: it aborts if memory runs out.
+#ifndef CLV_SIM_H
+#define CLV_SIM_H
+
+#include "protocol/protocol.h"
+
+typedef struct clv_sim clv_sim;
+typedef struct clv_sim_node clv_sim_node;
+typedef struct clv_sim_task clv_sim_task;
+
+// The world
+
+// What is checked as the world runs. The first breach stops it.
+typedef enum clv_sim_rule {
+    CLV_SIM_RESULTS = 1 << 0,   // each index commits once with the right bytes; tasks end rightly
+    CLV_SIM_CONTRACT = 1 << 1,  // the engine and the link are used as their headers say
+    CLV_SIM_LIMITS = 1 << 2,    // on a cell's members and children
+    CLV_SIM_QUEUES = 1 << 3,    // little waits for one peer, and less in front of a heartbeat
+    CLV_SIM_FRAMES = 1 << 4,    // no node refuses what another has sent
+    CLV_SIM_IDLENESS = 1 << 5,  // once all is quiet, no node idles beside plenty of work
+    CLV_SIM_EVICTIONS = 1 << 6, // none in a quiet tree, or by a node that has just woken
+    CLV_SIM_LEAKS = 1 << 7,     // runs, mirrors and tasks are given back
+    CLV_SIM_PROGRESS = 1 << 8,  // for the caller's own deadlines
+} clv_sim_rule;
+
+typedef struct clv_sim_desc {
+    uint64_t seed;
+    double delay;            // one way; default 1 ms
+    double jitter;           // up to so much more
+    double shared_bandwidth; // bytes a second for all nodes together, as on Wi-Fi; default no limit
+    double frame_seconds;    // of CPU for each frame that is sent or received
+    double byte_seconds;     // and for each of its bytes
+    double busy_chance;      // that a ledger answers CLEAVE_BUSY
+    unsigned waived;         // rules that are not checked
+
+    void (*trace)(void *user, const char *line); // the timeline
+    void (*tap)(void *user, clv_sim_node *from, clv_sim_node *to, const void *frame, size_t size);
+    void *user;
+} clv_sim_desc;
+
+typedef struct clv_sim_totals {
+    uint64_t frames, bytes; // that were delivered
+    uint64_t digest;        // of those, their times and all commits
+} clv_sim_totals;
+
+clv_sim *clv_sim_create(const clv_sim_desc *desc);
+void clv_sim_destroy(clv_sim *sim);
+
+double clv_sim_now(const clv_sim *sim);
+clv_sim_totals clv_sim_total(const clv_sim *sim);
+
+// False if a rule is broken.
+bool clv_sim_run(clv_sim *sim, double seconds);
+
+// Asks `holds` every 10 ms. False if `seconds` pass first, or a rule is broken.
+bool clv_sim_run_until(clv_sim *sim, bool (*holds)(void *subject), void *subject, double seconds);
+
+// Takes every node down, which checks for leaks.
+void clv_sim_stop(clv_sim *sim);
+
+// Null, or the first breach: "RULE at TIME: what happened".
+const char *clv_sim_failure(const clv_sim *sim);
+
+__attribute__((format(printf, 3, 4))) void clv_sim_fail(clv_sim *sim, clv_sim_rule rule,
+                                                        const char *format, ...);
+
+// Null, or why the live nodes are not one sound tree. The text lasts until the next call.
+const char *clv_sim_tree_flaw(clv_sim *sim);
+
+// Null, or a run or task that the protocol still holds on a live node.
+const char *clv_sim_leftover(clv_sim *sim);
+
+// Conditions for clv_sim_run_until().
+bool clv_sim_is_one_tree(void *sim);
+bool clv_sim_is_quiet(void *sim); // every fault is so long past that the protocol must be over it
+bool clv_sim_has_ended(void *task);
+
+// Nodes, which are named n0, n1 and so on
+
+enum { CLV_SIM_MAX_NODES = 1 << 16, CLV_SIM_MAX_JOIN = 3 };
+
+typedef struct clv_sim_node_desc {
+    cleave_node_desc node;                // limits, modes and callbacks, without its strings
+    clv_sim_node *join[CLV_SIM_MAX_JOIN]; // with none and no `node.discover`, it founds a tree
+    unsigned width;                       // workers; default 1
+    double speed;                         // of each; default 1
+    double bandwidth;                     // bytes a second each way; default 100 Mbit/s
+    size_t memory;                        // for one mirror or run; default no limit
+    unsigned kernel_version;              // it declines the tasks of nodes with another
+} clv_sim_node_desc;
+
+clv_sim_node *clv_sim_add(clv_sim *sim, const clv_sim_node_desc *desc);
+
+unsigned clv_sim_node_count(const clv_sim *sim);
+clv_sim_node *clv_sim_node_at(const clv_sim *sim, unsigned position);
+clv_sim_node *clv_sim_find(const clv_sim *sim, clv_id id); // or null
+
+clv_id clv_sim_id(const clv_sim_node *node);
+bool clv_sim_is_up(const clv_sim_node *node);
+clv_standing clv_sim_standing(const clv_sim_node *node); // zeros while it is down
+
+// For calls of your own, with `*now` (optional) from the node's clock. A tick follows when the
+// world runs on. Null while the node is down.
+clv_protocol *clv_sim_protocol(clv_sim_node *node, double *now);
+
+// Hands `to` a frame at once, and returns what clv_protocol_receive() does.
+const char *clv_sim_inject(clv_sim_node *to, clv_id from, const void *frame, size_t size);
+
+// Faults. Each does nothing where it does not apply, as for a node that is down already.
+
+void clv_sim_leave(clv_sim_node *node);
+void clv_sim_crash(clv_sim_node *node);   // its connections break, and dials are refused
+void clv_sim_unplug(clv_sim_node *node);  // it falls silent
+void clv_sim_restart(clv_sim_node *node); // with its old id and a higher incarnation
+void clv_sim_freeze(clv_sim_node *node);
+void clv_sim_thaw(clv_sim_node *node);
+
+// It takes in only so many bytes a second; 0 for its full bandwidth.
+void clv_sim_throttle(clv_sim_node *node, double bandwidth);
+
+// Frames are held in that one direction, until it mends or the connection times out.
+void clv_sim_cut(clv_sim_node *from, clv_sim_node *to);
+
+// `from` cannot dial `to`, though a connection that exists carries frames both ways.
+void clv_sim_bar(clv_sim_node *from, clv_sim_node *to);
+
+// Ends both of those.
+void clv_sim_mend(clv_sim_node *from, clv_sim_node *to);
+
+// Cuts what `side` sends to all the rest and, unless `one_way`, what they send to it.
+void clv_sim_part(clv_sim_node *const *side, unsigned count, bool one_way);
+
+// Breaks their connection, and loses the frames in it.
+void clv_sim_reset(clv_sim_node *one, clv_sim_node *other);
+
+// Mends, thaws and unthrottles everything.
+void clv_sim_heal(clv_sim *sim);
+
+// Tasks
+
+typedef enum clv_sim_input {
+    CLV_SIM_NO_INPUT,
+    CLV_SIM_SLICE,
+    CLV_SIM_CLAMPED, // a slice with a halo
+    CLV_SIM_WRAPPED,
+    CLV_SIM_WHOLE,
+} clv_sim_input;
+
+typedef struct clv_sim_task_desc {
+    size_t count;      // default 1000
+    size_t block;      // default 1
+    double seconds;    // for a round, on one worker of speed 1; default 1
+    double unevenness; // from 0 to 1: how far a block's cost strays from the mean
+
+    clv_sim_input input;
+    size_t input_row, output_row; // bytes; default 16
+    size_t padding;               // between rows, and before the first
+    unsigned indices_per_row;     // of the input; default 1
+    unsigned halo;                // default 1
+    bool in_place;                // the output is read too
+    bool reduces;                 // beside the output
+    bool compressible;
+
+    unsigned rounds; // like jobs, one after another; default 1
+    bool rewrites;   // the input changes between rounds
+
+    // The output stays where it is written, and is read back after the last round. Unless it is
+    // written in place, it is the next round's input.
+    bool resident;
+
+    bool fails; // the kernel does, at `failing_index`
+    size_t failing_index;
+} clv_sim_task_desc;
+
+typedef struct clv_sim_task_info {
+    bool ended;           // also by the loss of its origin, as CLEAVE_CANCELLED
+    cleave_status status; // once it has
+    double seconds;       // from its submission to its end
+    double work;          // seconds of all its rounds so far, on one worker of speed 1
+    size_t here, away;    // indices that the origin and other nodes have committed
+} clv_sim_task_info;
+
+// The task lasts as long as the world. Null if `origin` is down or frozen.
+clv_sim_task *clv_sim_submit(clv_sim_node *origin, const clv_sim_task_desc *desc);
+void clv_sim_cancel(clv_sim_task *task);
+clv_sim_task_info clv_sim_describe(const clv_sim_task *task);
+
+// Null, or the ledger of a task that has not ended.
+const char *clv_sim_unfinished(clv_sim *sim);
+
+#endif
