@@ -15,7 +15,7 @@ void clv_chores_add(cleave_task *task) {
 
 void clv_chores_add_finish(cleave_task *task) {
     cleave_runtime *rt = task->runtime;
-    if (!rt->desc.finish_on_dispatch) {
+    if (!rt->desc.finish_on_dispatch || task->borrowed) {
         clv_chores_add(task);
         return;
     }

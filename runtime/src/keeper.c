@@ -60,6 +60,14 @@ static void recall_all(cleave_buffer *buffer) {
 void cleave_ledger_remove_keeper(cleave_runtime *runtime) {
     clv_lock(runtime);
     runtime->keeper_leaving = true;
+    CLV_EACH_LINK (link, &runtime->lendable) {
+        cleave_task *task = CLV_OWNER(link, cleave_task, lendable);
+        task->references++;
+        if (task->ledger.loans) {
+            clv_ledger_reopen(task, task->part);
+        }
+        clv_task_unreference(task);
+    }
     for (clv_link *link = runtime->residents.next; link != &runtime->residents;) {
         cleave_buffer *buffer = CLV_OWNER(link, cleave_buffer, resident);
         buffer->references++;

@@ -8,4 +8,7 @@
 // otherwise bring them home before the keeper has had a look.
 void clv_keeper_reserve(cleave_task *task);
 
+// ledger.c: opens those of `indices` that are lent, in a task that has loans and a handle.
+cleave_status clv_ledger_reopen(cleave_task *task, cleave_range indices);
+
 #endif

@@ -4,6 +4,7 @@
 #include "coherence.h"
 #include "cost.h"
 #include "errors.h"
+#include "keeper.h"
 #include "reduce.h"
 #include "schedulers/queue.h"
 #include <cleave/ledger.h>
@@ -52,6 +53,7 @@ size_t cleave_ledger_tasks(cleave_runtime *runtime, cleave_task **tasks, size_t 
 void cleave_ledger_describe(cleave_task *task, cleave_ledger_info *info) {
     clv_lock(task->runtime);
     *info = (cleave_ledger_info){
+        .id = task->id,
         .count = task->count,
         .grain = task->grain,
         .block = task->block,
@@ -64,7 +66,6 @@ void cleave_ledger_describe(cleave_task *task, cleave_ledger_info *info) {
         .arg_count = task->arg_count,
         .priority = task->priority,
         .reproducible = task->reproducible,
-        .borrowed = task->borrowed,
         .closed = task->status || task->stage > CLV_READY,
         .seconds_per_index = clv_cost_on_all_devices(task),
     };
@@ -392,6 +393,17 @@ cleave_status cleave_ledger_commit(cleave_task *task, cleave_range indices,
     return unlock_with(task, status);
 }
 
+cleave_status clv_ledger_reopen(cleave_task *task, cleave_range indices) {
+    for (cleave_range lent;
+         is_lendable(task) && cleave_ranges_find(&task->ledger.loans->lent, indices, &lent);) {
+        if (!recall(task, lent)) {
+            return CLEAVE_NO_MEMORY;
+        }
+        clv_task_give_back(task, lent);
+    }
+    return CLEAVE_OK;
+}
+
 cleave_status cleave_ledger_give_back(cleave_task *task, cleave_range indices) {
     cleave_status status = check_indices(task, indices);
     if (status) {
@@ -403,15 +415,7 @@ cleave_status cleave_ledger_give_back(cleave_task *task, cleave_range indices) {
     if (!status && !cleave_ranges_remove(&task->ledger.loans->fetching, indices)) {
         status = CLEAVE_NO_MEMORY;
     }
-    for (cleave_range lent; !status && is_lendable(task) &&
-                            cleave_ranges_find(&task->ledger.loans->lent, indices, &lent);) {
-        if (recall(task, lent)) {
-            clv_task_give_back(task, lent);
-        } else {
-            status = CLEAVE_NO_MEMORY;
-        }
-    }
-    return unlock_with(task, status);
+    return unlock_with(task, status ? status : clv_ledger_reopen(task, indices));
 }
 
 cleave_range cleave_ledger_waive(cleave_task *task, size_t end) {

@@ -27,4 +27,20 @@ size_t clv_job_output_size(const Clv__Job *job, cleave_range indices, bool with_
 // Whether some output stays on the node that writes it.
 bool clv_job_keeps(const Clv__Job *job);
 
+// The bytes that travel for a job.
+typedef struct clv_traffic {
+    double whole;         // once for each helper
+    double input, output; // for each index
+} clv_traffic;
+
+clv_traffic clv_job_traffic(const Clv__Job *job);
+
+static inline size_t clv_span(cleave_range range) {
+    return range.end - range.begin;
+}
+
+static inline size_t clv_job_blocks(const Clv__Job *job, cleave_range indices) {
+    return (clv_span(indices) + (size_t)job->block - 1) / (size_t)job->block;
+}
+
 #endif

@@ -12,12 +12,13 @@
 #include <cleave/task.h>
 
 typedef struct cleave_ledger_info {
+    uint64_t id; // cleave_task_id()
     size_t count, grain, block;
     size_t open, lent, committed; // indices; the rest are running here
     cleave_range last_open;       // the run that a claim would take from
     unsigned step_count, arg_count;
     cleave_priority priority;
-    bool reproducible, borrowed;
+    bool reproducible;
     bool closed;              // it has failed, or all is committed
     double seconds_per_index; // on all of this runtime's devices together; 0 until timed
 } cleave_ledger_info;
@@ -49,7 +50,8 @@ typedef struct cleave_keeper {
 CLEAVE_API CLEAVE_CHECKED cleave_status cleave_ledger_add_keeper(cleave_runtime *runtime,
                                                                  const cleave_keeper *keeper);
 
-// Waits while all that is kept is recalled. Nothing more is kept afterwards.
+// Opens all that is lent, and waits while all that is kept is recalled. Nothing more is kept
+// afterwards.
 CLEAVE_API void cleave_ledger_remove_keeper(cleave_runtime *runtime);
 
 // The first run of `within` whose current bytes are kept. False if there is none, or no buffer.
@@ -61,7 +63,8 @@ CLEAVE_API bool cleave_ledger_find_kept(cleave_runtime *runtime, uint64_t buffer
 CLEAVE_API CLEAVE_CHECKED cleave_status cleave_ledger_watch(cleave_runtime *runtime, int *fd);
 
 // Clears that descriptor and lists, longest ready first, up to `capacity` tasks that are ready, can
-// be cut and have open or lent indices. Returns their number. The caller releases each handle.
+// be cut, are not borrowed and have open or lent indices. Returns their number. The caller releases
+// each handle.
 CLEAVE_API size_t cleave_ledger_tasks(cleave_runtime *runtime, cleave_task **tasks,
                                       size_t capacity);
 

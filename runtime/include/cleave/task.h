@@ -60,7 +60,7 @@ typedef struct cleave_task_desc {
 
     // For a task borrowed from another runtime's ledger, with `grain` set to that ledger's block:
     // run only these indices. A reduction's buffer then gets the partials of their blocks,
-    // unfolded, and its size must be that of all of them.
+    // unfolded, and its size must be that of all of them. `finish` is never left for dispatch.
     cleave_range part;
     uint8_t
         *part_devices; // optional: zeros, a byte for each block, that get the device that ran it

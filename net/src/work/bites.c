@@ -1,0 +1,271 @@
+// Borrowed ranges go to the engine a bite at a time, so that results stream and the rest can still
+// be lent on.
+#include "work/borrower.h"
+#include "work/resident.h"
+#include <stdlib.h>
+
+// A bite takes a quarter of the backlog, so they shrink toward the end.
+#define SHORTEST_BITE 0.01
+#define LONGEST_BITE 0.2
+#define SMOOTHING_SECONDS 1.0
+enum { BITES_PER_BACKLOG = 4, MOST_UNDER_WAY = 3, LARGEST_BITE = 16 << 20 };
+
+static const clv_bite *first_running(const clv_borrowed *borrowed) {
+    const clv_bite *bite = TAILQ_FIRST(&borrowed->bites);
+    while (bite && bite->stage != CLV_BITE_RUNNING) {
+        bite = TAILQ_NEXT(bite, link);
+    }
+    return bite;
+}
+
+// Bites run in turn, so one has had the engine only since the one before it ended.
+static double began_at(const clv_protocol *protocol, const clv_bite *bite) {
+    return fmax(bite->started_at, protocol->work->freed_at);
+}
+
+// Fewer blocks than workers take no less time than as many.
+static double weight_of(const clv_protocol *protocol, const clv_bite *bite) {
+    return fmax((double)clv_span(bite->indices),
+                (double)bite->borrowed->job->block * protocol->engine.width);
+}
+
+static double seconds_per_byte(const clv_protocol *protocol, const clv_borrowed *borrowed) {
+    const clv_channel *channel = clv_table_find(&protocol->work->channels, borrowed->origin);
+    return channel ? 1 / channel->bandwidth : 0;
+}
+
+static double input_pace(const clv_protocol *protocol, const clv_borrowed *borrowed) {
+    const double bytes = borrowed->source_count > 0 ? 0 : borrowed->traffic.input;
+    return bytes * (1 - borrowed->inputs.saving) * seconds_per_byte(protocol, borrowed);
+}
+
+static double transfer_pace(const clv_protocol *protocol, const clv_borrowed *borrowed) {
+    const double bytes = borrowed->traffic.output * (1 - borrowed->outputs.saving);
+    return input_pace(protocol, borrowed) + bytes * seconds_per_byte(protocol, borrowed);
+}
+
+double clv_bites_pace(const clv_protocol *protocol, const clv_borrowed *borrowed) {
+    const clv_bite *bite = first_running(borrowed);
+    const double so_far =
+        bite ? (protocol->now - began_at(protocol, bite)) / weight_of(protocol, bite) : 0;
+    return fmax(fmax(borrowed->pace, so_far), transfer_pace(protocol, borrowed));
+}
+
+double clv_bites_seconds(const clv_protocol *protocol, const clv_borrowed *borrowed,
+                         double *first) {
+    const clv_bite *running = first_running(borrowed);
+    const double pace = fmax(borrowed->pace, transfer_pace(protocol, borrowed));
+    double seconds = 0;
+    double soonest = INFINITY;
+    const clv_bite *bite = NULL;
+    TAILQ_FOREACH (bite, &borrowed->bites, link) {
+        if (bite->stage == CLV_BITE_DONE) {
+            continue;
+        }
+        // One that is overdue is likely to go on for a while yet.
+        const double spent = bite == running ? protocol->now - began_at(protocol, bite) : 0;
+        const double due =
+            (bite == running ? weight_of(protocol, bite) : (double)clv_span(bite->indices)) * pace;
+        seconds += spent < due ? due - spent : (spent - due) / 2;
+        soonest = fmin(soonest, seconds);
+    }
+    if (first) {
+        *first = fmin(soonest, seconds);
+    }
+    return seconds;
+}
+
+// What a run has written in place is no longer the origin's input.
+static void outdate_outputs(const clv_bite *bite) {
+    const clv_borrowed *borrowed = bite->borrowed;
+    const Clv__Job *job = borrowed->job;
+    for (size_t i = 0; i < job->n_args; i++) {
+        const Clv__Arg *arg = job->args[i];
+        if (arg->kind == CLEAVE_ARG_SLICE && (arg->mode & CLEAVE_WRITE)) {
+            clv_mirror_outdate(borrowed->mirrors[arg->buffer],
+                               clv_job_output(job, arg, bite->indices));
+        }
+    }
+}
+
+void clv_bite_drop(clv_protocol *protocol, clv_bite *bite) {
+    if (bite->stage == CLV_BITE_RUNNING) {
+        protocol->engine.cancel(protocol->engine.self, bite->run);
+        outdate_outputs(bite);
+    }
+    TAILQ_REMOVE(&bite->borrowed->bites, bite, link);
+    free(bite->results);
+    free(bite);
+}
+
+// The engine knows what its devices could do, and the clock what other work has left of that.
+static void learn_from(clv_protocol *protocol, const clv_bite *bite, double engine_pace) {
+    clv_borrowed *borrowed = bite->borrowed;
+    const double elapsed = protocol->now - began_at(protocol, bite);
+    borrowed->pace = fmax(fmax(elapsed / weight_of(protocol, bite), engine_pace), 1e-12);
+    borrowed->is_measured = true;
+    const double indices = (double)clv_span(bite->indices);
+    const double decay = exp(-indices * borrowed->pace / SMOOTHING_SECONDS);
+    clv_speed *speed = clv_speed_of(protocol, borrowed->job->signature);
+    *speed = (clv_speed){.signature = speed->signature,
+                         .job = borrowed->job->id,
+                         .seconds = speed->seconds * decay + indices * borrowed->pace,
+                         .indices = speed->indices * decay + indices,
+                         .transfer = transfer_pace(protocol, borrowed),
+                         .noted_at = protocol->now};
+    protocol->work->freed_at = protocol->now;
+}
+
+void clv_work_ran(clv_protocol *protocol, void *token, const clv_outcome *outcome) {
+    clv_bite *bite = token;
+    clv_borrowed *borrowed = bite->borrowed;
+    bite->stage = CLV_BITE_DONE;
+    bite->results = outcome->memory;
+    outdate_outputs(bite);
+    if (outcome->status) {
+        clv_borrowed_fail(protocol, borrowed, outcome->status, outcome->why);
+    } else if (!clv_keeper_store(protocol, bite)) {
+        clv_borrowed_fail(protocol, borrowed, CLEAVE_NO_MEMORY, NULL);
+    } else {
+        learn_from(protocol, bite, outcome->seconds_per_index);
+    }
+}
+
+static bool start(clv_protocol *protocol, clv_bite *bite) {
+    const clv_borrowed *borrowed = bite->borrowed;
+    void *mirrors[CLEAVE_MAX_STEPS * CLEAVE_MAX_ARGS];
+    for (size_t i = 0; i < borrowed->job->n_buffers; i++) {
+        mirrors[i] = borrowed->mirrors[i] ? borrowed->mirrors[i]->handle : NULL;
+    }
+    bite->run =
+        protocol->engine.run(protocol->engine.self, borrowed->job, mirrors, bite->indices, bite);
+    bite->stage = bite->run ? CLV_BITE_RUNNING : CLV_BITE_FETCHING;
+    bite->started_at = protocol->now;
+    return bite->run;
+}
+
+// The same kernel may cost a thousand times more a few indices on.
+static void shorten_if_overdue(clv_protocol *protocol, clv_bite *bite) {
+    clv_borrowed *borrowed = bite->borrowed;
+    const double expected = weight_of(protocol, bite) * borrowed->pace;
+    if (bite->was_shortened || clv_job_blocks(borrowed->job, bite->indices) == 1 ||
+        !cleave_ranges_reserve(&borrowed->waiting) ||
+        !clv_is_due(protocol, began_at(protocol, bite) + 2 * expected + SHORTEST_BITE)) {
+        return;
+    }
+    const cleave_range rest = protocol->engine.shorten(protocol->engine.self, bite->run);
+    bite->was_shortened = true;
+    bite->indices.end -= clv_span(rest);
+    cleave_ranges_add(&borrowed->waiting, rest);
+}
+
+static size_t bite_size(const clv_protocol *protocol, const clv_borrowed *borrowed) {
+    const double pace = clv_bites_pace(protocol, borrowed);
+    const double backlog = (double)clv_set_size(&borrowed->waiting) * pace;
+    const double seconds = fmin(fmax(backlog / BITES_PER_BACKLOG, SHORTEST_BITE),
+                                fmax(LONGEST_BITE, borrowed->interval));
+    const Clv__Job *job = borrowed->job;
+    const cleave_range first = {0, (size_t)MIN(job->block, job->count)};
+    const double block = (double)job->block;
+    const double bytes =
+        (double)clv_job_output_size(job, first, true) + borrowed->traffic.input * block;
+    const double blocks = fmin(seconds / pace / block, LARGEST_BITE / fmax(bytes, 1));
+    return (size_t)fmin(fmax(floor(blocks), 1) * block, (double)job->count);
+}
+
+typedef struct load {
+    unsigned bites;
+    size_t blocks;
+    double seconds;
+} load;
+
+// How long before the engine is free the next bite should be under way: for its inputs to arrive,
+// and for the workers that end first to have something to go on with.
+static double lead_for(const clv_protocol *protocol, const clv_borrowed *borrowed, size_t size) {
+    const unsigned width = protocol->engine.width;
+    const double tail =
+        width > 1 ? (double)borrowed->job->block * width * borrowed->pace + 2e-3 : 0;
+    const double fetch =
+        2 * (clv_tree_round_trip(protocol) + (double)size * input_pace(protocol, borrowed));
+    return tail + (borrowed->traffic.input > 0 ? fetch : 0);
+}
+
+static bool wants_a_bite(clv_protocol *protocol, const clv_borrowed *borrowed, load busy,
+                         size_t size) {
+    size_t unsent = 0;
+    const clv_bite *bite = NULL;
+    TAILQ_FOREACH (bite, &borrowed->bites, link) {
+        unsent += bite->stage == CLV_BITE_DONE;
+    }
+    const unsigned width = protocol->engine.width;
+    if (borrowed->waiting.count == 0 || unsent > width + 1) {
+        return false;
+    }
+    const double lead = lead_for(protocol, borrowed, size);
+    return busy.blocks < width || (lead > 0 && busy.bites < MOST_UNDER_WAY &&
+                                   clv_is_due(protocol, protocol->now + busy.seconds - lead));
+}
+
+static void plan(clv_protocol *protocol, clv_borrowed *borrowed, load *busy) {
+    for (size_t size;
+         size = bite_size(protocol, borrowed), wants_a_bite(protocol, borrowed, *busy, size);) {
+        clv_bite *bite = malloc(sizeof *bite);
+        if (!bite) {
+            return;
+        }
+        cleave_range indices = cleave_ranges_first(&borrowed->waiting);
+        indices.end = indices.begin + MIN(size, clv_span(indices));
+        cleave_ranges_remove(&borrowed->waiting, indices);
+        *bite = (clv_bite){.borrowed = borrowed, .planned = indices, .indices = indices};
+        TAILQ_INSERT_TAIL(&borrowed->bites, bite, link);
+        busy->bites++;
+        busy->blocks += clv_job_blocks(borrowed->job, indices);
+        busy->seconds += (double)clv_span(indices) * clv_bites_pace(protocol, borrowed);
+    }
+}
+
+static load survey(clv_protocol *protocol) {
+    load busy = {0};
+    const clv_borrowed *borrowed = NULL;
+    TAILQ_FOREACH (borrowed, &protocol->work->borrowed, link) {
+        clv_bite *bite = NULL;
+        TAILQ_FOREACH (bite, &borrowed->bites, link) {
+            if (bite->stage == CLV_BITE_RUNNING) {
+                shorten_if_overdue(protocol, bite);
+            }
+            if (bite->stage != CLV_BITE_DONE) {
+                busy.bites++;
+                busy.blocks += clv_job_blocks(borrowed->job, bite->indices);
+            }
+        }
+        busy.seconds += clv_bites_seconds(protocol, borrowed, NULL);
+    }
+    return busy;
+}
+
+static bool start_ready(clv_protocol *protocol, clv_borrowed *borrowed) {
+    clv_bite *bite = NULL;
+    TAILQ_FOREACH (bite, &borrowed->bites, link) {
+        if (bite->stage == CLV_BITE_FETCHING && clv_fetch_inputs(protocol, bite)) {
+            if (!start(protocol, bite)) {
+                return false;
+            }
+            shorten_if_overdue(protocol, bite); // for the tick at which it would be
+        }
+    }
+    return true;
+}
+
+void clv_bites_tick(clv_protocol *protocol) {
+    load busy = survey(protocol);
+    for (clv_borrowed *borrowed = TAILQ_FIRST(&protocol->work->borrowed), *next; borrowed;
+         borrowed = next) {
+        next = TAILQ_NEXT(borrowed, link);
+        if (borrowed->waiting.count > 0) {
+            plan(protocol, borrowed, &busy);
+        }
+        if (!start_ready(protocol, borrowed)) {
+            clv_borrowed_fail(protocol, borrowed, CLEAVE_NO_MEMORY, NULL);
+        }
+    }
+}

@@ -1,0 +1,305 @@
+#include "work/borrower.h"
+
+#include "work/broker.h"
+#include "work/share.h"
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { MOST_BORROWED = 64, MOST_SOURCES = 4096, LONGEST_REASON = 512, TIMEOUTS_KEPT = 2 };
+
+clv_speed *clv_speed_of(const clv_protocol *protocol, uint64_t signature) {
+    clv_speed *speeds = protocol->work->speeds;
+    clv_speed *oldest = speeds;
+    for (clv_speed *speed = speeds; speed < speeds + CLV_PACES; speed++) {
+        if (speed->signature == signature) {
+            return speed;
+        }
+        oldest = speed->noted_at < oldest->noted_at ? speed : oldest;
+    }
+    *oldest = (clv_speed){.signature = signature, .noted_at = protocol->now};
+    return oldest;
+}
+
+clv_borrowed *clv_borrower_find(const clv_protocol *protocol, clv_id origin, uint64_t job) {
+    clv_borrowed *borrowed = TAILQ_FIRST(&protocol->work->borrowed);
+    while (borrowed && (borrowed->origin != origin || borrowed->job->id != job)) {
+        borrowed = TAILQ_NEXT(borrowed, link);
+    }
+    return borrowed;
+}
+
+const clv_borrowed *clv_borrower_latest(const clv_protocol *protocol) {
+    const clv_borrowed *latest = NULL;
+    const clv_borrowed *borrowed = NULL;
+    TAILQ_FOREACH (borrowed, &protocol->work->borrowed, link) {
+        latest = borrowed->origin != protocol->id ? borrowed : latest;
+    }
+    return latest;
+}
+
+void clv_borrowed_drop(clv_protocol *protocol, clv_borrowed *borrowed) {
+    clv_channels_disown(protocol, borrowed, clv_fetch_abandon);
+    while (!TAILQ_EMPTY(&borrowed->bites)) {
+        clv_bite_drop(protocol, TAILQ_FIRST(&borrowed->bites));
+    }
+    for (size_t i = 0; i < borrowed->job->n_buffers; i++) {
+        clv_mirror_release(protocol, borrowed->mirrors[i]);
+    }
+    TAILQ_REMOVE(&protocol->work->borrowed, borrowed, link);
+    protocol->work->borrowed_count--;
+    cleave_ranges_clear(&borrowed->waiting);
+    cleave_ranges_clear(&borrowed->returned);
+    clv__job__free_unpacked(borrowed->job, NULL);
+    free(borrowed->sources);
+    free(borrowed);
+}
+
+static void return_with(clv_protocol *protocol, clv_borrowed *borrowed, Clv__Report *report) {
+    while (!TAILQ_EMPTY(&borrowed->bites)) {
+        clv_bite *bite = TAILQ_FIRST(&borrowed->bites);
+        cleave_ranges_add(&borrowed->returned, bite->indices);
+        clv_bite_drop(protocol, bite);
+    }
+    clv_set_unite(&borrowed->returned, &borrowed->waiting);
+    cleave_ranges_clear(&borrowed->waiting);
+    clv_report_send(protocol, borrowed, report);
+    clv_borrowed_drop(protocol, borrowed);
+}
+
+void clv_borrowed_return(clv_protocol *protocol, clv_borrowed *borrowed) {
+    return_with(protocol, borrowed, &(Clv__Report)CLV__REPORT__INIT);
+}
+
+// Later asks say so too, and lenders then pass this node over.
+static void note_declined(clv_protocol *protocol, clv_id origin, const Clv__Job *job,
+                          const char *why) {
+    clv_speed *speed = clv_speed_of(protocol, job->signature);
+    if (!speed->declined) {
+        clv_tell(protocol, CLEAVE_LOG_WARNING, "taking no part in a task of node %s: %s",
+                 clv_peers_contact(protocol, origin)->name, why);
+    }
+    speed->declined = true;
+    speed->noted_at = protocol->now;
+}
+
+// What a kernel returns fails the task. What this node lacks does not.
+static bool is_this_nodes_fault(cleave_status status) {
+    return status == CLEAVE_NO_MEMORY || status == CLEAVE_NO_DEVICE ||
+           status == CLEAVE_BUILD_FAILED || status == CLEAVE_DEVICE_LOST ||
+           status == CLEAVE_DEPENDENCY_FAILED || status == CLEAVE_SYSTEM;
+}
+
+void clv_borrowed_fail(clv_protocol *protocol, clv_borrowed *borrowed, cleave_status status,
+                       const char *why) {
+    char reason[LONGEST_REASON];
+    clv_copy_text(reason, sizeof reason, why ? why : cleave_status_text(status));
+    Clv__Report report = CLV__REPORT__INIT;
+    report.reason = reason;
+    if ((report.declined = is_this_nodes_fault(status))) {
+        note_declined(protocol, borrowed->origin, borrowed->job, reason);
+    } else if (status != CLEAVE_CANCELLED) {
+        report.status = status;
+    }
+    return_with(protocol, borrowed, &report);
+}
+
+static void decline(clv_protocol *protocol, const Clv__Loan *loan, const char *why) {
+    char reason[LONGEST_REASON];
+    clv_copy_text(reason, sizeof reason, why);
+    note_declined(protocol, loan->origin->id, loan->job, reason);
+    Clv__Report report = CLV__REPORT__INIT;
+    report.job = loan->job->id;
+    report.helper = clv_peers_contact(protocol, protocol->id);
+    report.returned = (uint64_t[]){loan->begin, loan->end};
+    report.n_returned = 2;
+    report.declined = true;
+    report.reason = reason;
+    CLV_SEND(protocol, loan->origin->id, REPORT, report, &report);
+}
+
+static bool fits_addresses(const Clv__Job *job) {
+    uint64_t largest = MAX(job->count, job->block);
+    for (size_t i = 0; i < job->n_buffers; i++) {
+        largest = MAX(largest, job->buffers[i]->size);
+    }
+    return largest <= PTRDIFF_MAX / 2;
+}
+
+static clv_borrowed *open_job(clv_protocol *protocol, const Clv__Loan *loan) {
+    clv_work *work = protocol->work;
+    const size_t buffers = loan->job->n_buffers;
+    clv_borrowed *borrowed = calloc(1, sizeof *borrowed + buffers * sizeof(clv_mirror *));
+    if (!borrowed || !(borrowed->job = clv_message_copy(&loan->job->base))) {
+        free(borrowed);
+        return NULL;
+    }
+    const clv_speed *speed = clv_speed_of(protocol, loan->job->signature);
+    borrowed->origin = loan->origin->id;
+    borrowed->traffic = clv_job_traffic(loan->job);
+    borrowed->is_measured = speed->indices > 0;
+    borrowed->pace = borrowed->is_measured ? speed->seconds / speed->indices
+                                           : fmax(clv_sane(loan->seconds_per_index), 1e-12);
+    TAILQ_INIT(&borrowed->bites);
+    TAILQ_INSERT_TAIL(&work->borrowed, borrowed, link);
+    work->borrowed_count++;
+    if (!clv_mirrors_open(protocol, borrowed->origin, borrowed->job, borrowed->mirrors)) {
+        clv_borrowed_drop(protocol, borrowed);
+        return NULL;
+    }
+    return borrowed;
+}
+
+static bool are_sound_sources(clv_protocol *protocol, const Clv__Loan *loan, const Clv__Job *job) {
+    bool sound = true;
+    for (size_t i = 0; i < loan->n_sources && sound; i++) {
+        const Clv__Source *source = loan->sources[i];
+        sound = source->buffer < job->n_buffers && source->begin < source->end &&
+                source->end <= job->buffers[source->buffer]->size &&
+                clv_peers_learn(protocol, source->keeper);
+    }
+    return sound;
+}
+
+// Without them the origin is asked, which says that the bytes are not there.
+static void add_sources(clv_borrowed *borrowed, const Clv__Loan *loan) {
+    const size_t count = borrowed->source_count + loan->n_sources;
+    clv_source *sources = loan->n_sources > 0 && count <= MOST_SOURCES
+                              ? realloc(borrowed->sources, count * sizeof *sources)
+                              : NULL;
+    for (size_t i = 0; sources && i < loan->n_sources; i++) {
+        const Clv__Source *source = loan->sources[i];
+        borrowed->sources = sources;
+        sources[borrowed->source_count++] =
+            (clv_source){source->buffer,
+                         {(size_t)source->begin, (size_t)source->end},
+                         source->keeper->id,
+                         source->job};
+    }
+}
+
+const char *clv_borrower_receive(clv_protocol *protocol, const Clv__Loan *loan) {
+    const char *fault = clv_job_fault(loan->job);
+    if (fault || !clv_peers_learn(protocol, loan->origin)) {
+        return fault ? fault : "a loan has no origin";
+    }
+    clv_borrowed *borrowed = clv_borrower_find(protocol, loan->origin->id, loan->job->id);
+    const Clv__Job *job = borrowed ? borrowed->job : loan->job;
+    if (!clv_job_has_blocks(job, loan->begin, loan->end) ||
+        !are_sound_sources(protocol, loan, job)) {
+        return "a loan is for a range outside its task";
+    }
+    const clv_engine *engine = &protocol->engine;
+    char why[LONGEST_REASON] = "there is no room for the task's buffers";
+    if (!borrowed && !(protocol->work->borrowed_count < MOST_BORROWED && fits_addresses(job) &&
+                       engine->accepts(engine->self, job, why, sizeof why) &&
+                       (borrowed = open_job(protocol, loan)))) {
+        decline(protocol, loan, why);
+        return NULL;
+    }
+    add_sources(borrowed, loan);
+    cleave_ranges_add(&borrowed->waiting, (cleave_range){(size_t)loan->begin, (size_t)loan->end});
+    const clv_bite *bite = NULL;
+    TAILQ_FOREACH (bite, &borrowed->bites, link) {
+        cleave_ranges_remove(&borrowed->waiting, bite->indices);
+    }
+    borrowed->has_news = true;
+    protocol->work->hunger = (clv_hunger){0};
+    clv_broker_withdraw(protocol, protocol->id);
+    return NULL;
+}
+
+static bool is_computing(const clv_borrowed *borrowed) {
+    const clv_bite *bite = TAILQ_FIRST(&borrowed->bites);
+    while (bite && bite->stage == CLV_BITE_DONE) {
+        bite = TAILQ_NEXT(bite, link);
+    }
+    return bite || borrowed->waiting.count > 0;
+}
+
+// A job with resident inputs stays where it was placed.
+static clv_stock stock_of(const clv_protocol *protocol, const clv_borrowed *borrowed,
+                          double *ahead) {
+    const size_t waiting = clv_set_size(&borrowed->waiting);
+    const clv_stock stock = {
+        .job = borrowed->job,
+        .size = borrowed->source_count > 0 ? 0 : waiting,
+        .last = waiting ? cleave_ranges_last(&borrowed->waiting) : (cleave_range){0},
+        .pace = clv_bites_pace(protocol, borrowed),
+        .ahead = *ahead + clv_bites_seconds(protocol, borrowed, NULL),
+        .is_guess = !borrowed->is_measured,
+    };
+    *ahead = stock.ahead + (double)waiting * stock.pace;
+    return stock;
+}
+
+double clv_borrower_backlog(const clv_protocol *protocol) {
+    double backlog = 0;
+    const clv_borrowed *borrowed = NULL;
+    TAILQ_FOREACH (borrowed, &protocol->work->borrowed, link) {
+        stock_of(protocol, borrowed, &backlog);
+        backlog += !borrowed->is_measured && is_computing(borrowed) ? INFINITY : 0;
+    }
+    return backlog;
+}
+
+double clv_borrowed_supply(const clv_protocol *protocol, const clv_borrowed *borrowed) {
+    double ahead = 0;
+    const clv_stock stock = stock_of(protocol, borrowed, &ahead);
+    return clv_stock_supply(protocol, &stock, true);
+}
+
+double clv_borrower_supply(const clv_protocol *protocol) {
+    double supply = 0;
+    double ahead = 0;
+    const clv_borrowed *borrowed = NULL;
+    TAILQ_FOREACH (borrowed, &protocol->work->borrowed, link) {
+        const clv_stock stock = stock_of(protocol, borrowed, &ahead);
+        supply = fmax(supply, clv_stock_supply(protocol, &stock, true));
+    }
+    return supply;
+}
+
+// What the origin asks for goes back to its ledger, where it needs no copies.
+static void lend_on(clv_protocol *protocol, clv_borrowed *borrowed, clv_id to, cleave_range indices,
+                    double pace) {
+    borrowed->has_news = true;
+    if (to == borrowed->origin) {
+        cleave_ranges_add(&borrowed->returned, indices);
+        return;
+    }
+    Clv__Loan loan = CLV__LOAN__INIT;
+    loan.origin = clv_peers_contact(protocol, borrowed->origin);
+    loan.job = borrowed->job;
+    loan.begin = indices.begin;
+    loan.end = indices.end;
+    loan.seconds_per_index = (float)pace;
+    CLV_SEND(protocol, to, LOAN, loan, &loan);
+}
+
+bool clv_borrower_lend(clv_protocol *protocol, const Clv__Ask *ask) {
+    double ahead = 0;
+    clv_borrowed *borrowed = NULL;
+    TAILQ_FOREACH (borrowed, &protocol->work->borrowed, link) {
+        const clv_stock stock = stock_of(protocol, borrowed, &ahead);
+        const cleave_range share = {stock.last.end - clv_share(protocol, &stock, ask),
+                                    stock.last.end};
+        if (clv_span(share) > 0 && cleave_ranges_remove(&borrowed->waiting, share)) {
+            lend_on(protocol, borrowed, ask->asker->id, share, stock.pace);
+            return true;
+        }
+    }
+    return false;
+}
+
+// A job that has run dry here is kept a while for its inputs, and for its origin to be asked.
+void clv_borrower_tick(clv_protocol *protocol) {
+    for (clv_borrowed *borrowed = TAILQ_FIRST(&protocol->work->borrowed), *next; borrowed;
+         borrowed = next) {
+        next = TAILQ_NEXT(borrowed, link);
+        clv_report_tick(protocol, borrowed);
+        if (TAILQ_EMPTY(&borrowed->bites) && borrowed->waiting.count == 0 &&
+            clv_is_due(protocol, borrowed->reported_at + TIMEOUTS_KEPT * protocol->timeout)) {
+            clv_borrowed_drop(protocol, borrowed);
+        }
+    }
+}

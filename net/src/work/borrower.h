@@ -1,0 +1,107 @@
+// The ranges of other nodes' tasks that this one answers for.
+#ifndef CLV_BORROWER_H
+#define CLV_BORROWER_H
+
+#include "work/channel.h"
+#include "work/mirrors.h"
+#include "work/payload.h"
+
+typedef enum clv_bite_stage { CLV_BITE_FETCHING, CLV_BITE_RUNNING, CLV_BITE_DONE } clv_bite_stage;
+
+// Borrowed indices that are under way, and so can no longer be lent on.
+typedef struct clv_bite {
+    TAILQ_ENTRY(clv_bite) link;
+    struct clv_borrowed *borrowed;
+    clv_bite_stage stage;
+    cleave_range planned; // what the run was given, and `results` is laid out for
+    cleave_range indices; // what of that it computes, and has yet to send
+    double started_at;
+    void *run;
+    bool was_shortened;
+    char *results;
+    size_t sent; // bytes of the batch that `indices` start with
+} clv_bite;
+
+// Resident input that is to be had from a keeper, and not from the origin.
+typedef struct clv_source {
+    unsigned buffer;
+    cleave_range bytes;
+    clv_id keeper;
+    uint64_t job;
+} clv_source;
+
+typedef struct clv_borrowed {
+    TAILQ_ENTRY(clv_borrowed) link;
+    clv_id origin;
+    Clv__Job *job;
+    clv_traffic traffic;
+    cleave_ranges waiting;  // not started
+    cleave_ranges returned; // for the next report
+    TAILQ_HEAD(, clv_bite) bites;
+    clv_source *sources;
+    size_t source_count;
+
+    double pace;     // seconds per index lately; at first the lender's
+    double interval; // that the origin would like between results
+    double reported_at, fetch_at;
+    clv_squeeze inputs, outputs;
+    bool is_measured, is_introduced, has_news;
+    bool is_cut_off;       // from a keeper of its inputs
+    clv_mirror *mirrors[]; // for each of the job's buffers
+} clv_borrowed;
+
+const char *clv_borrower_receive(clv_protocol *protocol, const Clv__Loan *loan);
+clv_borrowed *clv_borrower_find(const clv_protocol *protocol, clv_id origin, uint64_t job);
+
+// The newest job of another node, or null.
+const clv_borrowed *clv_borrower_latest(const clv_protocol *protocol);
+
+// Seconds of borrowed work left; infinite while a probe is under way.
+double clv_borrower_backlog(const clv_protocol *protocol);
+
+double clv_borrower_supply(const clv_protocol *protocol);
+double clv_borrowed_supply(const clv_protocol *protocol, const clv_borrowed *borrowed);
+bool clv_borrower_lend(clv_protocol *protocol, const Clv__Ask *ask);
+
+void clv_borrower_tick(clv_protocol *protocol);
+
+// Forgets the job, without a word.
+void clv_borrowed_drop(clv_protocol *protocol, clv_borrowed *borrowed);
+
+// Hands it all back first.
+void clv_borrowed_return(clv_protocol *protocol, clv_borrowed *borrowed);
+
+// The same for a job that failed here, or that this node cannot run.
+void clv_borrowed_fail(clv_protocol *protocol, clv_borrowed *borrowed, cleave_status status,
+                       const char *why);
+
+// This node's entry for such jobs, in place of the oldest if there is none.
+clv_speed *clv_speed_of(const clv_protocol *protocol, uint64_t signature);
+
+static inline double clv_speed_pace(const clv_speed *speed) {
+    return fmax(speed->seconds / speed->indices, speed->transfer);
+}
+
+// bites.c
+void clv_bites_tick(clv_protocol *protocol);
+void clv_bite_drop(clv_protocol *protocol, clv_bite *bite);
+
+// Seconds per index to expect now, transfers included.
+double clv_bites_pace(const clv_protocol *protocol, const clv_borrowed *borrowed);
+
+// Seconds until the job's bites have all run, and until the first has.
+double clv_bites_seconds(const clv_protocol *protocol, const clv_borrowed *borrowed, double *first);
+
+// fetch.c: requests what the bite lacks, as far as there is room. True if it lacks nothing.
+bool clv_fetch_inputs(clv_protocol *protocol, clv_bite *bite);
+const char *clv_fetch_answer(clv_protocol *protocol, const clv_request *request,
+                             const Clv__Fetched *answer);
+void clv_fetch_abandon(const clv_request *request);
+const char *clv_fetch_serve(clv_protocol *protocol, clv_id from, const Clv__Fetch *fetch);
+
+// report.c: sends results as far as there is room, and any news.
+void clv_report_tick(clv_protocol *protocol, clv_borrowed *borrowed);
+void clv_report_send(clv_protocol *protocol, clv_borrowed *borrowed, Clv__Report *report);
+const char *clv_report_receipt(clv_protocol *protocol, clv_id from, const Clv__Receipt *receipt);
+
+#endif

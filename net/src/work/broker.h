@@ -1,0 +1,28 @@
+// Asks, on their way from a node that is about to run dry to one with work to spare.
+#ifndef CLV_BROKER_H
+#define CLV_BROKER_H
+
+#include "work/state.h"
+
+const char *clv_broker_receive(clv_protocol *protocol, clv_id from, const Clv__Ask *ask);
+
+// Serves the ask here, or passes it on. If neither can be done now it is parked, in place of any
+// earlier one of that asker, and the result is false.
+bool clv_broker_place(clv_protocol *protocol, clv_id from, const Clv__Ask *ask);
+
+void clv_broker_forward(clv_protocol *protocol, clv_id to, Clv__Ask *ask);
+
+// The asker has found work, or has gone.
+void clv_broker_withdraw(clv_protocol *protocol, clv_id asker);
+
+// Tries the parked asks again.
+void clv_broker_tick(clv_protocol *protocol);
+
+void clv_broker_clear(clv_protocol *protocol);
+
+bool clv_ask_was_refused(const Clv__Ask *ask, clv_id by);
+
+// hunger.c: asks for work when this node is about to run dry.
+void clv_hunger_tick(clv_protocol *protocol);
+
+#endif

@@ -1,0 +1,128 @@
+#include "work/channel.h"
+
+#include "work/payload.h"
+#include <stdlib.h>
+
+enum { LARGEST_WINDOW = CLV_MAX_QUEUE / 4, SMALLEST_SAMPLE = 16 << 10 };
+#define QUEUE_SECONDS 0.02 // that bulk data may wait on its way
+#define KEPT_SECONDS 30    // what was learned of a peer
+
+double clv_assumed_bandwidth(double round_trip) {
+    return CLV_CHUNK / fmax(round_trip, 100e-6);
+}
+
+clv_channel *clv_channel_to(clv_protocol *protocol, clv_id peer) {
+    clv_table *channels = &protocol->work->channels;
+    clv_channel *channel = clv_table_find(channels, peer);
+    if (!channel && (channel = clv_table_add(channels, peer, sizeof *channel))) {
+        TAILQ_INIT(&channel->requests);
+        channel->round_trip = peer == protocol->id ? 0 : clv_tree_round_trip(protocol);
+        channel->bandwidth = clv_assumed_bandwidth(channel->round_trip);
+        channel->used_at = protocol->now;
+    }
+    return channel;
+}
+
+bool clv_channel_has_room(const clv_channel *channel) {
+    const double window = channel->bandwidth * (1.5 * channel->round_trip + QUEUE_SECONDS);
+    return (double)channel->unanswered < fmin(fmax(window, CLV_CHUNK), LARGEST_WINDOW);
+}
+
+clv_request *clv_channel_request(clv_protocol *protocol, clv_channel *channel,
+                                 clv_request_kind kind, size_t size, void *owner) {
+    clv_request *request = malloc(sizeof *request);
+    if (request) {
+        *request = (clv_request){.serial = ++protocol->work->serial,
+                                 .kind = kind,
+                                 .size = size,
+                                 .ahead = channel->unanswered,
+                                 .sent_at = protocol->now,
+                                 .owner = owner};
+        TAILQ_INSERT_TAIL(&channel->requests, request, link);
+        channel->unanswered += size;
+        channel->used_at = protocol->now;
+        clv_wake_by(protocol, protocol->now + protocol->timeout);
+    }
+    return request;
+}
+
+// Any answer shows that the path carries at least so much. Only one that had to queue shows that it
+// carries no more.
+static void learn(clv_channel *channel, double bytes, double seconds) {
+    const double longest = channel->is_measured ? channel->round_trip * 1.05 + 1e-5 : INFINITY;
+    channel->round_trip = fmin(seconds, bytes < SMALLEST_SAMPLE ? longest : channel->round_trip);
+    channel->is_measured = true;
+    const double queued = seconds - channel->round_trip;
+    if (bytes >= SMALLEST_SAMPLE && queued > channel->round_trip / 2 + 0.002) {
+        channel->bandwidth = sqrt(channel->bandwidth * bytes / queued);
+    }
+    channel->bandwidth = fmax(channel->bandwidth, bytes / fmax(seconds, 1e-5));
+}
+
+bool clv_channel_answer(clv_protocol *protocol, clv_id peer, uint32_t serial, bool is_fetch,
+                        size_t size, clv_request *request) {
+    clv_channel *channel = clv_table_find(&protocol->work->channels, peer);
+    clv_request *found = channel ? TAILQ_FIRST(&channel->requests) : NULL;
+    while (found && (found->serial != serial || (found->kind != CLV_REPORTED) != is_fetch)) {
+        found = TAILQ_NEXT(found, link);
+    }
+    if (!found) {
+        return false;
+    }
+    TAILQ_REMOVE(&channel->requests, found, link);
+    *request = *found;
+    free(found);
+    channel->unanswered -= request->size;
+    // What was ahead of a fetch is taken to have shrunk as much as it has.
+    const double shrinkage = is_fetch ? fmin((double)size / (double)request->size, 1) : 1;
+    learn(channel, (double)(request->ahead + request->size) * shrinkage,
+          protocol->now - request->sent_at);
+    if (peer != protocol->id) {
+        protocol->work->bandwidth = channel->bandwidth;
+    }
+    return true;
+}
+
+void clv_channels_disown(clv_protocol *protocol, const void *owner,
+                         void (*visit)(const clv_request *request)) {
+    const clv_table *channels = &protocol->work->channels;
+    for (size_t i = 0; i < channels->count; i++) {
+        const clv_channel *channel = clv_table_at(channels, i);
+        clv_request *request = NULL;
+        TAILQ_FOREACH (request, &channel->requests, link) {
+            if (request->owner == owner && visit) {
+                visit(request);
+            }
+            request->owner = request->owner == owner ? NULL : request->owner;
+        }
+    }
+}
+
+void clv_channel_close(clv_protocol *protocol, clv_id peer,
+                       void (*visit)(const clv_request *request)) {
+    clv_channel *channel = clv_table_find(&protocol->work->channels, peer);
+    if (!channel) {
+        return;
+    }
+    for (clv_request *request = TAILQ_FIRST(&channel->requests), *next; request; request = next) {
+        next = TAILQ_NEXT(request, link);
+        if (request->owner && visit) {
+            visit(request);
+        }
+        free(request);
+    }
+    clv_table_remove(&protocol->work->channels, &channel->entry);
+}
+
+void clv_channels_tick(clv_protocol *protocol) {
+    const clv_table *channels = &protocol->work->channels;
+    for (size_t i = channels->count; i-- > 0;) {
+        const clv_channel *channel = clv_table_at(channels, i);
+        const clv_request *oldest = TAILQ_FIRST(&channel->requests);
+        if (oldest && clv_is_due(protocol, oldest->sent_at + protocol->timeout)) {
+            clv_work_lose(protocol, channel->entry.key);
+        } else if (!oldest && protocol->now > channel->used_at + KEPT_SECONDS) {
+            clv_channel_close(protocol, channel->entry.key, NULL);
+        }
+    }
+}

@@ -1,0 +1,61 @@
+// The requests that await one peer's answer. Their bytes are held to a window of about what the
+// path carries in a round trip, from end to end, so that no queue on the way grows and a heartbeat
+// is never far behind.
+#ifndef CLV_CHANNEL_H
+#define CLV_CHANNEL_H
+
+#include "work/state.h"
+
+typedef enum clv_request_kind { CLV_REPORTED, CLV_FETCHING, CLV_RECALLING } clv_request_kind;
+
+typedef struct clv_request {
+    TAILQ_ENTRY(clv_request) link;
+    uint32_t serial;
+    clv_request_kind kind;
+    size_t size, ahead; // its own bytes, and those that were unanswered when it went
+    double sent_at;
+    void *owner; // null once nobody wants the answer
+
+    // Of a fetch.
+    unsigned buffer;
+    cleave_range indices, bytes;
+    bool compressed;
+} clv_request;
+
+typedef struct clv_channel {
+    clv_entry entry; // the peer
+    TAILQ_HEAD(, clv_request) requests;
+    size_t unanswered; // bytes
+    double round_trip; // the shortest lately
+    double bandwidth;  // bytes a second
+    double used_at;
+    bool is_measured;
+} clv_channel;
+
+// What a link of this round trip is taken to carry until it has been measured.
+double clv_assumed_bandwidth(double round_trip);
+
+// Both null if memory runs out.
+clv_channel *clv_channel_to(clv_protocol *protocol, clv_id peer);
+clv_request *clv_channel_request(clv_protocol *protocol, clv_channel *channel,
+                                 clv_request_kind kind, size_t size, void *owner);
+
+bool clv_channel_has_room(const clv_channel *channel);
+
+// Ends the report, or the fetch, that an answer with `size` bytes of bulk is for. False if there is
+// none.
+bool clv_channel_answer(clv_protocol *protocol, clv_id peer, uint32_t serial, bool is_fetch,
+                        size_t size, clv_request *request);
+
+// Nobody wants the answers to `owner`'s requests. `visit` (optional) sees each first.
+void clv_channels_disown(clv_protocol *protocol, const void *owner,
+                         void (*visit)(const clv_request *request));
+
+// Gives up the peers that have left a request unanswered for the timeout.
+void clv_channels_tick(clv_protocol *protocol);
+
+// Ends all requests to `peer`. `visit` (optional) sees each that has an owner.
+void clv_channel_close(clv_protocol *protocol, clv_id peer,
+                       void (*visit)(const clv_request *request));
+
+#endif

@@ -1,0 +1,173 @@
+// Inputs are pulled, a chunk at a time, by the helper that lacks them.
+#include "work/borrower.h"
+#include "work/origin.h"
+#include "work/resident.h"
+#include <stdlib.h>
+
+#define RETRY_SECONDS 2e-3
+
+// Who has the first of `*bytes`, which it narrows to the chunk that one node has. Null: the origin.
+static const clv_source *source_of(const clv_borrowed *borrowed, unsigned buffer,
+                                   cleave_range *bytes) {
+    bytes->end = bytes->begin + MIN(clv_span(*bytes), CLV_CHUNK);
+    const clv_source *found = NULL;
+    for (size_t i = 0; i < borrowed->source_count && !found; i++) {
+        const clv_source *source = &borrowed->sources[i];
+        if (source->buffer == buffer && source->bytes.end > bytes->begin) {
+            found = source->bytes.begin <= bytes->begin ? source : NULL;
+            bytes->end = MIN(bytes->end, found ? source->bytes.end : source->bytes.begin);
+        }
+    }
+    return found;
+}
+
+// Requests the first of `bytes`. False if there is no room.
+static bool request_chunk(clv_protocol *protocol, const clv_bite *bite, unsigned arg,
+                          cleave_range bytes) {
+    clv_borrowed *borrowed = bite->borrowed;
+    const unsigned buffer = borrowed->job->args[arg]->buffer;
+    clv_mirror *mirror = borrowed->mirrors[buffer];
+    const clv_source *source = source_of(borrowed, buffer, &bytes);
+    const clv_id from = source ? source->keeper : borrowed->origin;
+    clv_channel *channel = clv_channel_to(protocol, from);
+    clv_request *request =
+        channel && clv_channel_has_room(channel) && cleave_ranges_reserve(&mirror->requested)
+            ? clv_channel_request(protocol, channel, CLV_FETCHING, clv_span(bytes), borrowed)
+            : NULL;
+    if (!request) {
+        return false;
+    }
+    cleave_ranges_add(&mirror->requested, bytes);
+    request->buffer = buffer;
+    request->indices = bite->indices;
+    request->bytes = bytes;
+    request->compressed = clv_squeeze_pays(protocol, &borrowed->inputs, channel->bandwidth);
+    Clv__Fetch fetch = CLV__FETCH__INIT;
+    fetch.job = source ? source->job : borrowed->job->id;
+    fetch.serial = request->serial;
+    fetch.arg = arg;
+    fetch.first = bite->indices.begin;
+    fetch.last = bite->indices.end;
+    fetch.begin = bytes.begin;
+    fetch.end = bytes.end;
+    fetch.buffer = source ? mirror->buffer : 0;
+    fetch.compress = request->compressed;
+    CLV_SEND(protocol, from, FETCH, fetch, &fetch);
+    return true;
+}
+
+bool clv_fetch_inputs(clv_protocol *protocol, clv_bite *bite) {
+    const clv_borrowed *borrowed = bite->borrowed;
+    const Clv__Job *job = borrowed->job;
+    bool has_all = true;
+    for (unsigned arg = 0; arg < job->n_args; arg++) {
+        cleave_range windows[2];
+        const unsigned count = job->args[arg]->input
+                                   ? clv_job_windows(job, job->args[arg], bite->indices, windows)
+                                   : 0;
+        for (unsigned i = 0; i < count; i++) {
+            const clv_mirror *mirror = borrowed->mirrors[job->args[arg]->buffer];
+            has_all &= clv_set_covers(&mirror->current, windows[i]);
+            for (cleave_range gap; cleave_ranges_find_gap(&mirror->requested, windows[i], &gap) &&
+                                   clv_is_due(protocol, borrowed->fetch_at) &&
+                                   request_chunk(protocol, bite, arg, gap);) {
+            }
+        }
+    }
+    return has_all;
+}
+
+void clv_fetch_abandon(const clv_request *request) {
+    if (request->kind == CLV_FETCHING) {
+        const clv_borrowed *borrowed = request->owner;
+        clv_mirror_outdate(borrowed->mirrors[request->buffer], request->bytes);
+    }
+}
+
+static void return_bite(clv_protocol *protocol, clv_borrowed *borrowed, cleave_range indices) {
+    clv_bite *bite = TAILQ_FIRST(&borrowed->bites);
+    while (bite && (bite->stage != CLV_BITE_FETCHING || bite->indices.begin != indices.begin)) {
+        bite = TAILQ_NEXT(bite, link);
+    }
+    if (bite) {
+        cleave_ranges_add(&borrowed->returned, bite->indices);
+        borrowed->has_news = true;
+        clv_bite_drop(protocol, bite);
+    }
+}
+
+const char *clv_fetch_answer(clv_protocol *protocol, const clv_request *request,
+                             const Clv__Fetched *answer) {
+    clv_borrowed *borrowed = request->owner;
+    clv_mirror *mirror = borrowed->mirrors[request->buffer];
+    const size_t size = clv_span(request->bytes);
+    const bool was_sent = answer->outcome == CLV__FETCHED__OUTCOME__SENT;
+    void *data = was_sent ? malloc(size) : NULL;
+    const bool is_wrong = data && !clv_payload_unpack(protocol, answer->payload, data, size);
+    if (is_wrong) {
+        free(data);
+    } else if (data &&
+               protocol->engine.write(protocol->engine.self, mirror->handle, request->bytes,
+                                      data) &&
+               cleave_ranges_add(&mirror->current, request->bytes)) {
+        if (request->compressed) {
+            clv_squeeze_learn(&borrowed->inputs, answer->payload);
+        }
+        return NULL;
+    }
+    clv_fetch_abandon(request);
+    if (answer->outcome == CLV__FETCHED__OUTCOME__NOT_YET) {
+        borrowed->fetch_at = protocol->now + RETRY_SECONDS;
+    } else {
+        return_bite(protocol, borrowed, request->indices);
+    }
+    return is_wrong ? "an input is of the wrong size" : NULL;
+}
+
+static cleave_status read_input(clv_protocol *protocol, const Clv__Fetch *fetch, void *into) {
+    const clv_own *own = clv_own_find(protocol, fetch->job);
+    if (!own) {
+        return CLEAVE_STALE;
+    }
+    const Clv__Job *job = own->job;
+    if (!clv_job_has_blocks(job, fetch->first, fetch->last) || fetch->arg >= job->n_args ||
+        !job->args[fetch->arg]->input) {
+        return CLEAVE_OUT_OF_BOUNDS;
+    }
+    const cleave_range indices = {(size_t)fetch->first, (size_t)fetch->last};
+    cleave_range windows[2];
+    for (unsigned i = clv_job_windows(job, job->args[fetch->arg], indices, windows); i-- > 0;) {
+        if (windows[i].begin <= fetch->begin && fetch->end <= windows[i].end) {
+            return protocol->engine.read(protocol->engine.self, own->task, fetch->arg, indices,
+                                         (cleave_range){(size_t)fetch->begin, (size_t)fetch->end},
+                                         into);
+        }
+    }
+    return CLEAVE_OUT_OF_BOUNDS;
+}
+
+const char *clv_fetch_serve(clv_protocol *protocol, clv_id from, const Clv__Fetch *fetch) {
+    if (fetch->begin >= fetch->end || fetch->end - fetch->begin > CLV_CHUNK) {
+        return "a fetch is for no bytes, or too many";
+    }
+    const size_t size = (size_t)(fetch->end - fetch->begin);
+    char *data = malloc(2 * size);
+    const cleave_status status = !data           ? CLEAVE_NO_MEMORY
+                                 : fetch->buffer ? clv_keeper_read(protocol, fetch, data)
+                                                 : read_input(protocol, fetch, data);
+    Clv__Fetched answer = CLV__FETCHED__INIT;
+    Clv__Payload payload;
+    answer.serial = fetch->serial;
+    if (status) {
+        answer.outcome =
+            status == CLEAVE_BUSY ? CLV__FETCHED__OUTCOME__NOT_YET : CLV__FETCHED__OUTCOME__GONE;
+    } else {
+        payload = clv_payload_pack(protocol, data, size, data + size, fetch->compress);
+        answer.payload = &payload;
+    }
+    if (status != CLEAVE_OUT_OF_BOUNDS) {
+        CLV_SEND(protocol, from, FETCHED, fetched, &answer);
+    }
+    free(data);
+    return status == CLEAVE_OUT_OF_BOUNDS ? "a fetch is for a range outside its task" : NULL;
+}

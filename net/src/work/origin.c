@@ -1,0 +1,294 @@
+#include "work/origin.h"
+
+#include "work/resident.h"
+#include <stdlib.h>
+
+enum { MOST_HELPERS = 65536, AUDITS_PER_TIMEOUT = 6 };
+#define SECONDS_PER_BATCH 200e-6 // of the origin's time that it sets aside for each
+#define SHORTEST_LOOK 2e-3       // between looks at a ledger
+#define LONGEST_LOOK 0.1
+
+clv_own *clv_own_find(const clv_protocol *protocol, uint64_t job) {
+    clv_own *own = TAILQ_FIRST(&protocol->work->own);
+    while (own && own->job->id != job) {
+        own = TAILQ_NEXT(own, link);
+    }
+    return own;
+}
+
+clv_helper *clv_own_helper(clv_protocol *protocol, clv_own *own, clv_id id) {
+    clv_helper *helper = clv_table_find(&own->helpers, id);
+    if (!helper && own->helpers.count < MOST_HELPERS &&
+        (helper = clv_table_add(&own->helpers, id, sizeof *helper))) {
+        helper->heard_at = protocol->now;
+    }
+    return helper;
+}
+
+double clv_own_interval(const clv_protocol *protocol, const clv_own *own) {
+    const double interval = (double)own->helpers.count * SECONDS_PER_BATCH;
+    return fmin(interval * protocol->engine.slowdown, 2 * protocol->timeout);
+}
+
+// Until a piece has ended, all that is known is how long the first ones have taken so far.
+double clv_own_pace(const clv_protocol *protocol, const clv_own *own) {
+    const double waited = protocol->now - own->progressed_at;
+    return own->ledger.seconds_per_index > 0
+               ? own->ledger.seconds_per_index
+               : (waited > 2 * SHORTEST_LOOK ? waited : 1e-9) /
+                     ((double)own->job->block * protocol->engine.width);
+}
+
+bool clv_own_send_loan(clv_protocol *protocol, clv_own *own, clv_id to, cleave_range indices,
+                       double seconds) {
+    Clv__Loan loan = CLV__LOAN__INIT;
+    clv_helper *helper = clv_own_helper(protocol, own, to);
+    const bool sent = helper && clv_resident_list_sources(protocol, own->job, indices, &loan);
+    if (sent) {
+        loan.origin = clv_peers_contact(protocol, protocol->id);
+        loan.job = (Clv__Job *)(uintptr_t)own->job; // NOLINT(performance-no-int-to-ptr): only read
+        loan.begin = indices.begin;
+        loan.end = indices.end;
+        loan.seconds_per_index = (float)clv_own_pace(protocol, own);
+        CLV_SEND(protocol, to, LOAN, loan, &loan);
+        if (helper->held.count == 0) {
+            helper->heard_at = protocol->now;
+            helper->next_at = protocol->now + fmin(seconds, clv_patience(protocol));
+        }
+        helper->done_at = fmax(helper->done_at, protocol->now + seconds);
+        cleave_ranges_add(&helper->held, indices);
+    }
+    clv_resident_free_sources(&loan);
+    return sent;
+}
+
+void clv_own_take_back(clv_protocol *protocol, clv_own *own, cleave_range indices) {
+    const clv_engine *engine = &protocol->engine;
+    CLV_EACH_RUN (lent, &own->lent, indices) {
+        engine->give_back(engine->self, own->task, lent);
+        engine->describe(engine->self, own->task, &own->ledger);
+        cleave_ranges_remove(&own->lent, lent);
+    }
+}
+
+void clv_own_take_back_all(clv_protocol *protocol, clv_own *own, const cleave_ranges *indices) {
+    CLV_EACH_RUN (run, indices, CLEAVE_ALL) {
+        clv_own_take_back(protocol, own, run);
+    }
+}
+
+static void forget_helper(clv_protocol *protocol, clv_own *own, clv_helper *helper) {
+    clv_intake_discard(protocol, helper->batch);
+    cleave_ranges_clear(&helper->held);
+    cleave_ranges_clear(&helper->repeated);
+    clv_table_remove(&own->helpers, &helper->entry);
+}
+
+static void lose_helper(clv_protocol *protocol, clv_own *own, clv_helper *helper) {
+    clv_own_take_back_all(protocol, own, &helper->held);
+    forget_helper(protocol, own, helper);
+}
+
+void clv_origin_lose(clv_protocol *protocol, clv_id id) {
+    clv_own *own = NULL;
+    TAILQ_FOREACH (own, &protocol->work->own, link) {
+        clv_helper *helper = clv_table_find(&own->helpers, id);
+        if (helper) {
+            lose_helper(protocol, own, helper);
+        }
+    }
+}
+
+static void end_job(clv_protocol *protocol, clv_own *own, bool tell) {
+    Clv__Receipt end = CLV__RECEIPT__INIT;
+    end.job = own->job->id;
+    end.ended = true;
+    while (own->helpers.count > 0) {
+        clv_helper *helper = clv_table_at(&own->helpers, own->helpers.count - 1);
+        if (tell) {
+            CLV_SEND(protocol, helper->entry.key, RECEIPT, receipt, &end);
+        }
+        forget_helper(protocol, own, helper);
+    }
+    for (clv_batch *batch = TAILQ_FIRST(&own->waiting), *next; batch; batch = next) {
+        next = TAILQ_NEXT(batch, link);
+        clv_intake_discard(protocol, batch);
+    }
+    clv_table_clear(&own->helpers);
+    cleave_ranges_clear(&own->lent);
+    cleave_ranges_clear(&own->doubtful);
+    cleave_ranges_clear(&own->repeated);
+    TAILQ_REMOVE(&protocol->work->own, own, link);
+    protocol->engine.release(protocol->engine.self, own->task);
+    free(own);
+}
+
+void clv_origin_close(clv_protocol *protocol, bool tell) {
+    for (clv_own *own = TAILQ_FIRST(&protocol->work->own), *next; own; own = next) {
+        next = TAILQ_NEXT(own, link);
+        clv_own_take_back(protocol, own, CLEAVE_ALL);
+        end_job(protocol, own, tell);
+    }
+}
+
+void clv_work_offer(clv_protocol *protocol, void *task, const Clv__Job *job) {
+    const clv_engine *engine = &protocol->engine;
+    const cleave_range all = {0, (size_t)job->count};
+    clv_own *own = malloc(sizeof *own);
+    if (!own) {
+        engine->give_back(engine->self, task, all);
+        engine->release(engine->self, task);
+        return;
+    }
+    *own = (clv_own){.task = task, .job = job, .progressed_at = protocol->now};
+    TAILQ_INIT(&own->waiting);
+    TAILQ_INSERT_TAIL(&protocol->work->own, own, link);
+    engine->describe(engine->self, task, &own->ledger);
+    if (own->ledger.lent > 0) {
+        cleave_ranges_add(&own->lent, all);
+        own->is_placed = true;
+        clv_resident_place(protocol, own);
+    }
+}
+
+// Loans pass between helpers, so for a moment a range may be in nobody's report. One that is so at
+// two audits in a row is open again, whatever became of it.
+static void audit(clv_protocol *protocol, clv_own *own) {
+    const double longest_silence = protocol->timeout + clv_own_interval(protocol, own);
+    cleave_ranges held = {0};
+    for (size_t i = own->helpers.count; i-- > 0;) {
+        clv_helper *helper = clv_table_at(&own->helpers, i);
+        if (helper->held.count > 0 && protocol->now > helper->heard_at + longest_silence) {
+            lose_helper(protocol, own, helper);
+        } else {
+            clv_set_unite(&held, &helper->held);
+        }
+    }
+    const clv_batch *batch = NULL;
+    TAILQ_FOREACH (batch, &own->waiting, link) {
+        cleave_ranges_add(&held, batch->indices);
+    }
+    cleave_ranges gaps = {0};
+    clv_set_unite(&gaps, &own->lent);
+    clv_set_subtract(&gaps, &held);
+    clv_set_intersect(&own->doubtful, &gaps);
+    clv_own_take_back_all(protocol, own, &own->doubtful);
+    clv_set_intersect(&gaps, &own->lent);
+    cleave_ranges_clear(&own->doubtful);
+    own->doubtful = gaps;
+    cleave_ranges_clear(&held);
+    own->audit_at = protocol->now + protocol->timeout / AUDITS_PER_TIMEOUT;
+}
+
+static size_t running_in(const cleave_ledger_info *ledger) {
+    return ledger->count - ledger->open - ledger->lent - ledger->committed;
+}
+
+void clv_origin_look(clv_protocol *protocol) {
+    clv_own *own = NULL;
+    TAILQ_FOREACH (own, &protocol->work->own, link) {
+        const size_t open = own->ledger.open;
+        protocol->engine.describe(protocol->engine.self, own->task, &own->ledger);
+        if (own->ledger.open != open && own->ledger.seconds_per_index > 0) {
+            own->progressed_at = protocol->now;
+        }
+    }
+}
+
+// The engine does not say when its workers move on, so the looks come closer as the end does.
+static void plan_next_look(clv_protocol *protocol) {
+    const clv_own *own = TAILQ_FIRST(&protocol->work->own);
+    while (own && own->ledger.open == 0) {
+        own = TAILQ_NEXT(own, link);
+    }
+    if (own && protocol->work->suppliers.count > 0) {
+        const double left = (double)own->ledger.open * own->ledger.seconds_per_index;
+        const double stalled = protocol->now - own->progressed_at;
+        const double wait = fmax(fmin(left / 2, LONGEST_LOOK), stalled / 4);
+        clv_wake_by(protocol, protocol->now + fmax(wait, SHORTEST_LOOK));
+    }
+}
+
+void clv_origin_tick(clv_protocol *protocol) {
+    clv_work *work = protocol->work;
+    clv_own *own = NULL;
+    TAILQ_FOREACH (own, &work->own, link) {
+        if (work->stirred) {
+            clv_intake_retry(protocol, own);
+        }
+    }
+    work->stirred = false;
+    clv_origin_look(protocol);
+    clv_own *next = NULL;
+    for (own = TAILQ_FIRST(&work->own); own; own = next) {
+        next = TAILQ_NEXT(own, link);
+        if (own->ledger.closed) {
+            end_job(protocol, own, true);
+            clv_resident_prune(protocol);
+        } else if (own->lent.count > 0 && clv_is_due(protocol, own->audit_at)) {
+            audit(protocol, own);
+            clv_wake_by(protocol, own->audit_at);
+        }
+    }
+    plan_next_look(protocol);
+}
+
+static clv_stock stock_of(const clv_protocol *protocol, const clv_own *own, double *ahead) {
+    const double pace = clv_own_pace(protocol, own);
+    const clv_stock stock = {.job = own->job,
+                             .size = own->ledger.open,
+                             .last = own->ledger.last_open,
+                             .pace = pace,
+                             .ahead = *ahead + (double)running_in(&own->ledger) * pace / 2,
+                             .is_guess = own->ledger.seconds_per_index == 0,
+                             .is_own = true};
+    *ahead = stock.ahead + (double)stock.size * pace;
+    return stock;
+}
+
+double clv_origin_backlog(const clv_protocol *protocol, double *running) {
+    double open = 0;
+    double all = 0;
+    const clv_own *own = NULL;
+    TAILQ_FOREACH (own, &protocol->work->own, link) {
+        const clv_stock stock = stock_of(protocol, own, &all);
+        open += stock.is_guess && stock.size ? INFINITY : (double)stock.size * stock.pace;
+    }
+    *running = fmax(all - open, 0);
+    return open;
+}
+
+double clv_origin_supply(const clv_protocol *protocol) {
+    double supply = 0;
+    double ahead = 0;
+    const clv_own *own = NULL;
+    TAILQ_FOREACH (own, &protocol->work->own, link) {
+        const clv_stock stock = stock_of(protocol, own, &ahead);
+        supply = fmax(supply, clv_stock_supply(protocol, &stock, own->helpers.count > 0));
+    }
+    return supply;
+}
+
+bool clv_origin_lend(clv_protocol *protocol, const Clv__Ask *ask) {
+    const clv_engine *engine = &protocol->engine;
+    double ahead = 0;
+    clv_own *own = NULL;
+    TAILQ_FOREACH (own, &protocol->work->own, link) {
+        const clv_stock stock = stock_of(protocol, own, &ahead);
+        const size_t share = clv_share(protocol, &stock, ask);
+        cleave_range loan;
+        if (share == 0 || !cleave_ranges_reserve(&own->lent) ||
+            engine->claim(engine->self, own->task, share, &loan)) {
+            continue;
+        }
+        cleave_ranges_add(&own->lent, loan);
+        engine->describe(engine->self, own->task, &own->ledger);
+        const clv_bid bid = clv_bid_of(protocol, ask, own->job, stock.pace);
+        if (clv_own_send_loan(protocol, own, ask->asker->id, loan,
+                              clv_bid_seconds(&bid, own->job, clv_span(loan)))) {
+            return true;
+        }
+        clv_own_take_back(protocol, own, loan);
+    }
+    return false;
+}

@@ -1,0 +1,100 @@
+// What the parts of work sharing have in common.
+//
+// As an origin, a node lends ranges of its own tasks (origin.c), takes in their results (intake.c)
+// and has late ones repeated (stragglers.c). As a helper it holds borrowed ranges (borrower.c),
+// computes them a bite at a time (bites.c) on fetched inputs (fetch.c), and reports (report.c).
+// Between the two, it says where there is work (supply.c), asks for some (hunger.c) and passes on
+// the asks of others (broker.c).
+#ifndef CLV_WORK_STATE_H
+#define CLV_WORK_STATE_H
+
+#include "protocol/table.h"
+#include "work/sets.h"
+#include "work/work.h"
+#include <math.h>
+#include <sys/param.h>
+#include <sys/queue.h>
+
+enum { CLV_PACES = 8 };
+
+// How fast this node has been on one kind of job.
+typedef struct clv_speed {
+    uint64_t signature, job;
+    double seconds, indices; // sums that decay
+    double transfer;         // seconds per index
+    double noted_at;
+    bool declined;
+} clv_speed;
+
+typedef struct clv_hunger {
+    double ask_at;
+    double origin_at; // when an origin may next be asked
+    unsigned attempts;
+    bool is_out; // an ask is with a neighbour
+} clv_hunger;
+
+typedef struct clv_work {
+    TAILQ_HEAD(, clv_own) own;           // oldest first
+    TAILQ_HEAD(, clv_borrowed) borrowed; // likewise
+    TAILQ_HEAD(, clv_mirror) mirrors;    // least recently used first
+    TAILQ_HEAD(, clv_parked) parked;
+    TAILQ_HEAD(, clv_note) notes; // messages to this node itself
+    LIST_HEAD(, clv_holding) holdings;
+    LIST_HEAD(, clv_pull) pulls;
+    clv_table channels, suppliers, stores;
+
+    size_t staged; // bytes of results that are not committed yet
+    unsigned parked_count, borrowed_count;
+    uint64_t neighbours_serial;
+    bool is_quiet; // no neighbour has told or been told of any work
+    bool stirred;
+
+    clv_hunger hunger;
+    clv_speed speeds[CLV_PACES];
+    double freed_at;  // when the latest bite ended
+    double bandwidth; // of the latest channel to be measured
+
+    uint32_t serial;
+    struct ZSTD_CCtx_s *packer;
+    struct ZSTD_DCtx_s *unpacker;
+} clv_work;
+
+// Sends one of the bodies of a Work, as in CLV_SEND(protocol, to, ASK, ask, &message).
+#define CLV_SEND(protocol, to, KIND, field, message)                                               \
+    clv_work_send((protocol), (to),                                                                \
+                  &(Clv__Work){.base = PROTOBUF_C_MESSAGE_INIT(&clv__work__descriptor),            \
+                               .body_case = CLV__WORK__BODY_##KIND,                                \
+                               .field = (message)})
+
+// `to` may be this node, which gets the message in its next tick.
+void clv_work_send(clv_protocol *protocol, clv_id to, Clv__Work *message);
+
+// For protobuf_c_message_free_unpacked(). Null if memory runs out.
+void *clv_message_copy(const ProtobufCMessage *message);
+
+// Copies another node's words with nothing in them that a terminal would obey.
+void clv_copy_text(char *into, size_t size, const char *text);
+
+// A time or a rate from another node. Nonsense counts as 0.
+static inline double clv_sane(float number) {
+    return number > 0 && number < 1e12F ? number : 0;
+}
+
+static inline double clv_left(const clv_protocol *protocol, double until) {
+    return fmax(until - protocol->now, 0);
+}
+
+// Whether `when` has come. If not, there will be a tick then.
+static inline bool clv_is_due(clv_protocol *protocol, double when) {
+    if (protocol->now < when) {
+        clv_wake_by(protocol, when);
+    }
+    return protocol->now >= when;
+}
+
+// How long an answer from nearby may take before it is tried elsewhere.
+static inline double clv_patience(const clv_protocol *protocol) {
+    return 4 * clv_tree_round_trip(protocol) + 0.02;
+}
+
+#endif

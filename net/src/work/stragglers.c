@@ -1,0 +1,104 @@
+// An ask that finds nothing in the tree comes to the origin, which knows what each helper holds.
+// Near the end, the asker repeats the range of one that is late or slow, and the first result wins.
+#include "work/broker.h"
+#include "work/origin.h"
+
+#define SECONDS_PER_LOOK 5e-6 // for each helper, between searches, which take time to match
+
+typedef struct search {
+    const Clv__Ask *ask;
+    clv_bid bid;
+    clv_helper *richest, *straggler;
+    cleave_range to_repeat;
+    double worst; // the straggler's expected wait
+} search;
+
+// The last run that is still lent and not in `repeated`.
+static cleave_range last_to_repeat(const clv_own *own, const clv_helper *helper,
+                                   const cleave_ranges *repeated) {
+    cleave_range last = {0};
+    CLV_EACH_RUN (held, &helper->held, CLEAVE_ALL) {
+        CLV_EACH_RUN (lent, &own->lent, held) {
+            CLV_EACH_GAP (fresh, repeated, lent) {
+                last = fresh;
+            }
+        }
+    }
+    return last;
+}
+
+static void consider(clv_protocol *protocol, const clv_own *own, clv_helper *helper,
+                     search *found) {
+    const double cost = clv_bid_seconds(&found->bid, own->job, clv_set_size(&helper->held));
+    const double slack = (helper->next_at - helper->heard_at) / 2 + clv_patience(protocol) / 2;
+    // It is never worth waiting for longer than it would take to do without.
+    const double late_at = helper->next_at + (protocol->node.eager ? 4 * slack : fmin(slack, cost));
+    const bool is_late = protocol->now >= late_at;
+    if (!is_late && helper->supply_until > protocol->now) {
+        const clv_helper *rival = found->richest;
+        if (clv_is_due(protocol, helper->asked_at + clv_patience(protocol)) &&
+            !clv_ask_was_refused(found->ask, helper->entry.key) &&
+            (!rival || helper->supply_until > rival->supply_until)) {
+            found->richest = helper;
+        }
+    }
+    const double left = clv_left(protocol, helper->done_at);
+    const bool is_slow = left > 2 * cost && found->bid.is_known && !protocol->node.eager &&
+                         helper->supply_until <= protocol->now;
+    if (!is_late) {
+        clv_wake_by(protocol, late_at);
+    }
+    const double wait = left + (is_late ? 2 * (protocol->now - helper->next_at) : 0);
+    if ((is_late || is_slow) && wait >= found->worst) {
+        const cleave_range run =
+            last_to_repeat(own, helper, is_late ? &helper->repeated : &own->repeated);
+        if (clv_span(run) > 0) {
+            found->straggler = helper;
+            found->to_repeat = run;
+            found->worst = wait;
+        }
+    }
+}
+
+static bool serve_from(clv_protocol *protocol, clv_own *own, Clv__Ask *ask) {
+    const clv_id asker = ask->asker->id;
+    search found = {.ask = ask,
+                    .bid = clv_bid_of(protocol, ask, own->job, clv_own_pace(protocol, own))};
+    const bool is_self = asker == protocol->id;
+    if (found.bid.declines && !is_self) {
+        return false;
+    }
+    own->search_at = protocol->now + (double)own->helpers.count * SECONDS_PER_LOOK;
+    for (size_t i = 0; i < own->helpers.count; i++) {
+        clv_helper *helper = clv_table_at(&own->helpers, i);
+        if (helper->held.count > 0 && helper->entry.key != asker) {
+            consider(protocol, own, helper, &found);
+        }
+    }
+    const double spare = found.richest ? clv_left(protocol, found.richest->supply_until) : 0;
+    if (found.richest && !found.bid.declines && spare > found.worst) {
+        found.richest->asked_at = protocol->now;
+        clv_broker_forward(protocol, found.richest->entry.key, ask);
+        return true;
+    }
+    if (!found.straggler) {
+        return false;
+    }
+    cleave_ranges_add(&found.straggler->repeated, found.to_repeat);
+    cleave_ranges_add(&own->repeated, found.to_repeat);
+    return clv_own_send_loan(protocol, own, asker, found.to_repeat,
+                             clv_bid_seconds(&found.bid, own->job, clv_span(found.to_repeat)));
+}
+
+// A range with resident inputs is never repeated, since those are with the straggler.
+bool clv_stragglers_serve(clv_protocol *protocol, Clv__Ask *ask) {
+    clv_own *own = NULL;
+    TAILQ_FOREACH (own, &protocol->work->own, link) {
+        const bool is_small = own->helpers.count < CLEAVE_MAX_CELL_SIZE;
+        if (own->lent.count > 0 && !own->is_placed &&
+            (is_small || clv_is_due(protocol, own->search_at)) && serve_from(protocol, own, ask)) {
+            return true;
+        }
+    }
+    return false;
+}
