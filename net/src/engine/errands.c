@@ -59,10 +59,14 @@ static void free_errand(clv_errand *errand) {
     free(errand);
 }
 
-static void hand_over(clv_errand *errand) {
+// Once the lock is dropped, the errand and the adapter may be gone.
+static void hand_over(clv_errand *errand, bool is_awaited) {
     clv_adapter *adapter = errand->adapter;
     pthread_mutex_lock(&adapter->lock);
     STAILQ_INSERT_TAIL(&adapter->finished, errand, finished);
+    if (is_awaited) {
+        clv_adapter_ring(adapter);
+    }
     pthread_mutex_unlock(&adapter->lock);
 }
 
@@ -87,7 +91,7 @@ static void finish_write(void *user, cleave_task *task, cleave_status status) {
     clv_errand *errand = user;
     free(errand->outcome.memory);
     errand->outcome.memory = NULL;
-    hand_over(errand);
+    hand_over(errand, false);
 }
 
 static bool write_bytes(void *self, void *handle, cleave_range bytes, void *data) {
@@ -147,8 +151,7 @@ static void finish_run(void *user, cleave_task *task, cleave_status status) {
     cleave_ledger_describe(task, &info);
     errand->outcome.status = status;
     errand->outcome.seconds_per_index = info.seconds_per_index;
-    hand_over(errand);
-    clv_adapter_ring(adapter);
+    hand_over(errand, true);
 }
 
 // A borrowed part's partials are folded by its origin.
@@ -226,8 +229,7 @@ static void submit_run(clv_errand *errand, const draft *run) {
     memcpy(desc.args, run->steps->args, sizeof desc.args);
     if (submit(errand, &desc, finish_run)) {
         errand->outcome.status = CLEAVE_NO_DEVICE;
-        hand_over(errand);
-        clv_adapter_ring(errand->adapter);
+        hand_over(errand, true);
     }
 }
 
