@@ -18,12 +18,16 @@ static void check_eviction(clv_sim_node *node) {
     }
 }
 
-void clv_sim_check_standing(clv_sim_node *node) {
+void clv_sim_check_node(clv_sim_node *node) {
     clv_sim *sim = node->sim;
     const clv_standing standing = clv_protocol_standing(node->protocol);
     if (standing.members > sim->cell_size || standing.children > sim->children) {
         clv_sim_fail(sim, CLV_SIM_LIMITS, "the cell of %s has %u members and %u children",
                      node->name, standing.members, standing.children);
+    }
+    if (node->told != node->taken) {
+        clv_sim_fail(sim, CLV_SIM_RESULTS, "%s has told of %zu indices, but committed %zu",
+                     node->name, node->told, node->taken);
     }
     if (standing.evictions > node->evictions) {
         node->evictions = standing.evictions;
@@ -131,7 +135,7 @@ bool clv_sim_is_one_tree(void *sim) {
 
 const char *clv_sim_unfinished(clv_sim *sim) {
     const clv_sim_task *task;
-    TAILQ_FOREACH(task, &sim->tasks, link) {
+    TAILQ_FOREACH (task, &sim->tasks, link) {
         const clv_sim_round *round = &task->rounds[task->started - 1];
         if (!task->info.ended) {
             return clv_sim_remark(
@@ -146,9 +150,9 @@ const char *clv_sim_unfinished(clv_sim *sim) {
 const char *clv_sim_leftover(clv_sim *sim) {
     for (unsigned i = 0; i < sim->node_count; i++) {
         const clv_sim_node *node = sim->nodes[i];
-        if (node->protocol && (node->runs || node->offers)) {
-            return clv_sim_remark(sim, "%s holds %u runs and %u tasks", node->name, node->runs,
-                                  node->offers);
+        if (node->protocol && (node->runs || node->mirrors || node->offers)) {
+            return clv_sim_remark(sim, "%s holds %u runs, %u mirrors and %u tasks", node->name,
+                                  node->runs, node->mirrors, node->offers);
         }
     }
     return NULL;
@@ -206,7 +210,7 @@ void clv_sim_patrol(void *world) {
         }
     }
     const clv_sim_task *task;
-    TAILQ_FOREACH(task, &sim->tasks, link) {
+    TAILQ_FOREACH (task, &sim->tasks, link) {
         check_idleness(sim, task);
     }
     clv_sim_set(&sim->clock, &sim->patrol, sim->clock.now + PATROL_SECONDS);

@@ -31,7 +31,7 @@ static void add_id(text *to, uint64_t id) {
     }
 }
 
-static size_t size_of(ProtobufCType type) {
+size_t clv_sim_field_size(ProtobufCType type) {
     switch (type) {
     case PROTOBUF_C_TYPE_BYTES:
         return sizeof(ProtobufCBinaryData);
@@ -59,8 +59,9 @@ static size_t count_values(const ProtobufCMessage *message, const ProtobufCField
         return *(const uint32_t *)quantifier == field->id;
     }
     const void *value = base + field->offset;
-    return field->type == PROTOBUF_C_TYPE_STRING ? **(const char *const *)value != '\0'
-                                                 : memcmp(value, zeros, size_of(field->type)) != 0;
+    return field->type == PROTOBUF_C_TYPE_STRING
+               ? **(const char *const *)value != '\0'
+               : memcmp(value, zeros, clv_sim_field_size(field->type)) != 0;
 }
 
 static void add_scalar(text *to, ProtobufCType type, const void *value) {
@@ -107,7 +108,7 @@ static void add_message(text *to, const ProtobufCMessage *message) {
             add(to, "%s%s=", shown++ ? " " : "", field->name);
         }
         for (size_t j = 0; j < MIN(count, MOST_LISTED); j++) {
-            const void *value = values + j * size_of(field->type);
+            const void *value = values + j * clv_sim_field_size(field->type);
             add(to, "%s", j ? "," : "");
             if (field->type == PROTOBUF_C_TYPE_MESSAGE) {
                 add_message(to, *(const ProtobufCMessage *const *)value);
@@ -126,6 +127,8 @@ void clv_sim_frame_text(const clv_sim *sim, const void *frame, size_t size, char
     Clv__Envelope *envelope = clv__envelope__unpack(NULL, size, frame);
     if (envelope) {
         envelope->version = 0;
+        envelope->incarnation = envelope->incarnation > 1 ? envelope->incarnation : 0;
+        envelope->from = envelope->n_route ? envelope->from : 0;
         add_message(&to, &envelope->base);
         clv__envelope__free_unpacked(envelope, NULL);
     } else {

@@ -236,6 +236,7 @@ static cleave_status commit(void *self, void *task, cleave_range indices, const 
         if (taken) {
             clv_sim_include(taken, gap);
         }
+        node->taken += clv_sim_length(gap);
         settle(round, gap, true);
     }
     return status;

@@ -13,7 +13,6 @@ enum {
 };
 
 #define DIAL_SECONDS 2.0
-#define STALL_SECONDS 5.0
 #define RETRY_SECONDS 0.25
 
 typedef struct frame {
@@ -181,18 +180,18 @@ static double book(clv_sim_port *port, double now, size_t size) {
 
 static void pump(connection_end *end) {
     clv_sim *sim = end->node->sim;
-    if (end->sending.slot || end->is_ending || STAILQ_EMPTY(&end->unsent)) {
+    if (!end->is_open || end->segment > 0 || end->is_ending || STAILQ_EMPTY(&end->unsent)) {
         return;
     }
     if (!clv_sim_passes(end->node, end->peer) ||
-        (!end->other && !clv_sim_passes(end->peer, end->node))) {
-        wait_or_give_up(end, STALL_SECONDS);
+        (end->other ? end->other->unread >= WINDOW : !clv_sim_passes(end->peer, end->node))) {
+        wait_or_give_up(end, clv_sim_stall_seconds(sim));
         return;
     }
     end->waiting_since = INFINITY;
     if (!end->other) {
         announce_end(end);
-    } else if (end->other->unread < WINDOW) {
+    } else {
         const double now = sim->clock.now;
         end->segment = MIN(end->queued - end->gone, SEGMENT);
         const double up = book(&end->node->up, now, end->segment);

@@ -65,7 +65,7 @@ static void tick(clv_sim_node *node) {
     if (node->spins > MOST_SPINS) {
         clv_sim_fail(node->sim, CLV_SIM_CONTRACT, "%s asks for ticks without end", node->name);
     }
-    clv_sim_check_standing(node);
+    clv_sim_check_node(node);
 }
 
 static void take_turn(void *owner) {
@@ -103,6 +103,7 @@ static void pass_log(void *user, cleave_log_level level, const char *message) {
 
 static void pass_event(void *user, const cleave_node_event *event) {
     clv_sim_node *node = user;
+    node->told += event->kind == CLEAVE_NODE_COMMITTED ? clv_sim_length(event->indices) : 0;
     if (node->desc.node.observe) {
         node->desc.node.observe(node->desc.node.user, event);
     }

@@ -66,7 +66,7 @@ void clv_sim_drop_recalls(clv_sim_node *node) {
 static bool find_kept(void *self, uint64_t buffer, cleave_range within, cleave_range *found) {
     const clv_sim_node *node = self;
     const clv_sim_task *task;
-    TAILQ_FOREACH(task, &node->sim->tasks, link) {
+    TAILQ_FOREACH (task, &node->sim->tasks, link) {
         const clv_sim_buffer *named = task->input.id == buffer ? &task->input : &task->output;
         if (task->origin == node && !task->info.ended && named->id == buffer) {
             return cleave_ranges_find(&named->kept, within, found);

@@ -79,7 +79,7 @@ __attribute__((format(printf, 3, 4))) void clv_sim_fail(clv_sim *sim, clv_sim_ru
 // Null, or why the live nodes are not one sound tree. The text lasts until the next call.
 const char *clv_sim_tree_flaw(clv_sim *sim);
 
-// Null, or a run or task that the protocol still holds on a live node.
+// Null, or a run, mirror or task that the protocol still holds on a live node.
 const char *clv_sim_leftover(clv_sim *sim);
 
 // Conditions for clv_sim_run_until().

@@ -162,7 +162,7 @@ clv_engine clv_sim_engine_open(clv_sim_node *node) {
 
 void clv_sim_engine_close(clv_sim_node *node) {
     clv_sim_task *task;
-    TAILQ_FOREACH(task, &node->sim->tasks, link) {
+    TAILQ_FOREACH (task, &node->sim->tasks, link) {
         if (task->origin == node && !task->info.ended) {
             clv_sim_task_abandon(task);
         }

@@ -5,9 +5,7 @@
 
 #define POLL_SECONDS 0.01
 
-// A connection that was cut may take this long to break, and the tree some losses to settle.
-#define LINK_SETTLING_SECONDS 6
-#define SETTLING_LOSSES 3
+#define SETTLING_LOSSES 2 // times `loss_seconds`, for the tree to settle after the link has
 
 static const char *const rule_names[] = {"results",  "contract",  "limits", "queues",  "frames",
                                          "idleness", "evictions", "leaks",  "progress"};
@@ -137,7 +135,8 @@ void clv_sim_disturb(clv_sim *sim, int lasting) {
 
 bool clv_sim_is_quiet_since(const clv_sim *sim, double when) {
     return sim->lasting_faults == 0 &&
-           sim->disturbed_at + LINK_SETTLING_SECONDS + SETTLING_LOSSES * sim->loss_seconds < when;
+           sim->disturbed_at + clv_sim_stall_seconds(sim) + SETTLING_LOSSES * sim->loss_seconds <
+               when;
 }
 
 void clv_sim_digest(clv_sim *sim, const void *bytes, size_t size) {

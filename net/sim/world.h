@@ -80,6 +80,7 @@ struct clv_sim_node {
 
     // For the checks
     uint64_t evictions;
+    size_t taken, told; // indices that other nodes have committed, and that `observe` has heard of
     double idle_since, froze_at, woke_at;
     bool slept_in_quiet;
 };
@@ -97,6 +98,11 @@ static inline void *clv_sim_zeros(size_t size) {
 
 static inline size_t clv_sim_length(cleave_range range) {
     return range.end - range.begin;
+}
+
+// How long a connection may make no progress, as on the TLS link.
+static inline double clv_sim_stall_seconds(const clv_sim *sim) {
+    return fmax(6, 2 * sim->loss_seconds);
 }
 
 // How the timeline shows the id of a job or a cell.
@@ -154,12 +160,15 @@ bool clv_sim_can_dial(const clv_sim_node *from, const clv_sim_node *to);
 
 // frames.c
 
+// Of one value in a message.
+size_t clv_sim_field_size(ProtobufCType type);
+
 void clv_sim_frame_text(const clv_sim *sim, const void *frame, size_t size, char *line,
                         size_t capacity);
 
 // checks.c
 
-void clv_sim_check_standing(clv_sim_node *node);
+void clv_sim_check_node(clv_sim_node *node);
 void clv_sim_patrol(void *world);
 
 #endif
