@@ -2,13 +2,12 @@
 #include "node/clock.h"
 #include "node/loop.h"
 #include "node/tls/tls.h"
+#include "protocol/check.h"
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #define ARRIVAL_SECONDS 30 // that a survey waits for a node which neither gets in nor fails
-#define LEAST_LOSS_SECONDS 0.01
-#define MOST_LOSS_SECONDS 86400.0
 
 enum { CLV_DEFAULT_CELL_SIZE = 8 };
 
@@ -36,9 +35,9 @@ static cleave_status check_shape(cleave_runtime *rt, const cleave_node_desc *des
                            desc->children, CLEAVE_MAX_CHILDREN);
     }
     const double loss = desc->loss_seconds;
-    if (loss != 0 && !(loss >= LEAST_LOSS_SECONDS && loss <= MOST_LOSS_SECONDS)) {
+    if (loss != 0 && !(loss >= CLV_MIN_LOSS && loss <= CLV_MAX_LOSS)) {
         return cleave_fail(rt, CLEAVE_INVALID, "`loss_seconds` is %g, and must be from %g to %g",
-                           loss, LEAST_LOSS_SECONDS, MOST_LOSS_SECONDS);
+                           loss, CLV_MIN_LOSS, CLV_MAX_LOSS);
     }
     return CLEAVE_OK;
 }

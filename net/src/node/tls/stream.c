@@ -65,12 +65,13 @@ static double deadline(const clv_stream *stream) {
     if (!stream->open) {
         return stream->began_at + limits->handshake_seconds;
     }
-    const double used_at = fmax(stream->read_at, stream->written_at);
-    double due = used_at + (stream->closing ? limits->stall_seconds : limits->idle_seconds);
-    if (stream->got) {
-        due = fmin(due, stream->read_at + limits->stall_seconds);
+    const double waits_since = fmin(stream->got ? stream->read_at : INFINITY,
+                                    stream->blocked ? stream->written_at : INFINITY);
+    if (isfinite(waits_since)) {
+        return waits_since + limits->stall_seconds;
     }
-    return stream->blocked ? fmin(due, stream->written_at + limits->stall_seconds) : due;
+    return fmax(stream->read_at, stream->written_at) +
+           (stream->closing ? limits->stall_seconds : limits->idle_seconds);
 }
 
 // The timer is only ever brought forward, so a busy stream seldom touches it.
@@ -307,7 +308,10 @@ static bool has_ended(clv_stream *stream) {
     return true;
 }
 
-static void meet_deadline(clv_stream *stream) {
+static void meet_deadline(clv_stream *stream, double now) {
+    if (stream->fault.cause || now < deadline(stream)) {
+        return;
+    }
     if (!stream->open) {
         clv_blame(&stream->fault, CLV_CAUSE_SILENCE, "it did not finish the handshake");
     } else if (stream->got) {
@@ -337,8 +341,8 @@ static void on_event(int fd, short what, void *self) {
     } else if (!stream->fault.cause) {
         greeting = read_greeting(stream, now);
     }
-    if (what & EV_TIMEOUT && !greeting && !ended && now >= deadline(stream)) {
-        meet_deadline(stream);
+    if (what & EV_TIMEOUT && !greeting && !ended) {
+        meet_deadline(stream, now);
     }
     if (stream->listed && stream->open && !stream->closing && !(what & EV_WRITE)) {
         wake_by(stream, deadline(stream)); // answers wait for those of the tick
@@ -413,6 +417,7 @@ bool clv_stream_seems_keyed(const clv_stream *stream) {
 void clv_stream_open(clv_stream *stream, clv_stream_owner owner) {
     stream->owner = owner;
     stream->open = true;
+    stream->read_at = clv_uptime();
     if (stream->dialed) {
         greet(stream);
     }
