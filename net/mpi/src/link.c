@@ -67,8 +67,6 @@ static void stir(clv_mpi_link *link, mpi_peer *peer) {
     }
 }
 
-// The analyzer expects each request to be waited for where it was made, and knows no MPI_Test().
-// NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker)
 static void send_frame(void *self, const Clv__Contact *to, const void *frame, size_t size) {
     clv_mpi_link *link = self;
     mpi_peer *peer = find(link, to->id);
@@ -122,7 +120,6 @@ static bool start_receiving(clv_mpi_link *link) {
     stir(link, peer);
     return true;
 }
-// NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker)
 
 // The oldest message if it is complete, for the caller to free. One that failed is dropped.
 static message *take_complete(clv_mpi_link *link, mpi_peer *peer, messages *queue, size_t *bytes) {
