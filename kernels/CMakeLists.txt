@@ -1,5 +1,5 @@
 cleave_add_library(kernels OUTPUT cleave-kernels
-  SOURCES pixels.c tonemap/tonemap.c mandelbrot/mandelbrot.c mandelbrot/paint.c
+  SOURCES builtin.c pixels.c tonemap/tonemap.c mandelbrot/mandelbrot.c mandelbrot/paint.c
   USES runtime
   LINKS m)
 

@@ -1,0 +1,15 @@
+#include "mandelbrot_f32.cl.h"
+#include "mandelbrot_f64.cl.h"
+#include "tonemap.cl.h"
+#include <cleave/kernels.h>
+
+const cleave_kernel *const *cleave_builtin_kernels(void) {
+    static const cleave_kernel *const kernels[] = {
+        &clv_tonemap_measure,
+        &clv_tonemap_map,
+        &clv_mandelbrot_f64_count,
+        &clv_mandelbrot_f32_count,
+        NULL,
+    };
+    return kernels;
+}
