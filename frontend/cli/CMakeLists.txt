@@ -5,10 +5,28 @@ if(NOT JANSSON_FOUND)
   message(WARNING "Skipping the cleave program: install the Debian package libjansson-dev")
   return()
 endif()
+if(NOT TARGET Cleave::net)
+  message(STATUS "Skipping the cleave program: it needs the network library (CLEAVE_NET)")
+  return()
+endif()
+
+# What cleave and cleave-mpi share.
+add_library(cleave_workloads OBJECT
+  program.c options.c values.c help.c console.c memory.c json.c paths.c
+  engine.c member.c interrupt.c progress.c tally.c report.c summary.c workload.c batch.c
+  tonemap.c mandelbrot.c)
+target_link_libraries(cleave_workloads PUBLIC
+  Cleave::image_static Cleave::kernels_static Cleave::net_static PkgConfig::JANSSON
+  Threads::Threads m)
+target_compile_definitions(cleave_workloads PRIVATE CLEAVE_VERSION="${PROJECT_VERSION}")
+cleave_strict_warnings(cleave_workloads)
 
 cleave_add_program(cleave
-  SOURCES main.c options.c values.c help.c console.c memory.c json.c paths.c
-          engine.c interrupt.c progress.c tally.c report.c workload.c batch.c
-          devices.c tonemap.c mandelbrot.c
-  LINKS Cleave::image_static Cleave::kernels_static PkgConfig::JANSSON Threads::Threads m)
-target_compile_definitions(cleave PRIVATE CLEAVE_VERSION="${PROJECT_VERSION}")
+  SOURCES main.c devices.c group.c node.c status.c libraries.c tls.c link_tls.c
+  LINKS cleave_workloads ${CMAKE_DL_LIBS})
+
+if(TARGET Cleave::mpi)
+  cleave_add_program(cleave-mpi
+    SOURCES main_mpi.c link_mpi.c ranks.c
+    LINKS cleave_workloads Cleave::mpi_static)
+endif()

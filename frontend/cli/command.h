@@ -1,10 +1,11 @@
-// What a command is. To add one, define it in a file of its own and list it here and in main.c.
+// What a command is. To add one, define it in a file of its own and list it here, and in main.c
+// unless it is a workload.
 #ifndef CLI_COMMAND_H
 #define CLI_COMMAND_H
 
 #include "options.h"
 
-#define MAX_OPTION_TABLES 4
+#define MAX_OPTION_TABLES 8
 
 // Beside EXIT_SUCCESS and EXIT_FAILURE.
 #define EXIT_USAGE 2
@@ -14,12 +15,15 @@ typedef struct command {
     const char *synopsis; // what follows the name
     const char *summary;  // one line
     const char *details;
-    const char *examples;
+    const char *examples;                         // lines of what follows the program's name
     const option *options[MAX_OPTION_TABLES + 1]; // ends with null
     size_t min_operands, max_operands;
     int (*run)(const char *const *operands, size_t count); // returns the exit status
 } command;
 
-extern const command devices_command, tonemap_command, mandelbrot_command;
+extern const command devices_command, group_command, node_command, status_command;
+
+extern const command tonemap_command, mandelbrot_command;
+#define WORKLOAD_COMMANDS &tonemap_command, &mandelbrot_command
 
 #endif

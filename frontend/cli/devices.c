@@ -10,9 +10,9 @@ static const char *processor_name(const cleave_device_info *info) {
     return info->kind == CLEAVE_DEVICE_OPENCL_GPU ? "gpu" : "cpu";
 }
 
-static json_t *describe(const cleave_device_info *info) {
+static json_t *describe(unsigned device, const cleave_device_info *info) {
     return json_pack("{s:s, s:s, s:s, s:o, s:o, s:i, s:I, s:I, s:I, s:b, s:b}", "id", info->id,
-                     "kind", device_kind_name(info), "type", processor_name(info), "name",
+                     "kind", device_kind_name(device), "type", processor_name(info), "name",
                      json_foreign(info->name), "driver", json_foreign(info->driver), "units",
                      (int)info->units, "memory", (json_int_t)info->memory, "local_memory",
                      (json_int_t)info->local_memory, "max_work_group",
@@ -23,7 +23,7 @@ static json_t *describe(const cleave_device_info *info) {
 static void print_json(const cleave_device_info *devices, unsigned count, const char *note) {
     json_t *list = json_array();
     for (unsigned i = 0; i < count; i++) {
-        json_array_append_new(list, describe(&devices[i]));
+        json_array_append_new(list, describe(i, &devices[i]));
     }
     json_print(json_pack("{s:o, s:o*}", "devices", list, "note", note ? json_foreign(note) : NULL));
 }
@@ -80,8 +80,8 @@ const command devices_command = {
     .summary = "List the host and the OpenCL devices",
     .details = "The ids are those that --devices takes. Without an OpenCL driver, only the host\n"
                "is listed, and it runs everything.\n",
-    .examples = "  cleave devices\n"
-                "  cleave devices --json\n",
+    .examples = "devices\n"
+                "devices --json\n",
     .options = {json_options},
     .run = run,
 };

@@ -53,6 +53,10 @@ static char *cache_folder(void) {
     return home && home[0] ? format_text("%s/.cache/cleave", home) : NULL;
 }
 
+bool engine_is_verbose(void) {
+    return verbose;
+}
+
 static void on_log(void *user, cleave_log_level level, const char *message) {
     (void)user;
     if (level == CLEAVE_LOG_ERROR || verbose) {
@@ -96,6 +100,6 @@ bool engine_check(cleave_runtime *runtime, cleave_status status) {
     return status == CLEAVE_OK;
 }
 
-const char *device_kind_name(const cleave_device_info *info) {
-    return info->kind == CLEAVE_DEVICE_HOST ? "host" : "opencl";
+const char *device_kind_name(unsigned device) {
+    return device == CLEAVE_HOST ? "host" : "opencl";
 }

@@ -11,6 +11,8 @@ extern const option engine_options[];
 // Whether --devices is this very word.
 bool engine_chose(const char *devices);
 
+bool engine_is_verbose(void);
+
 typedef void observer(void *user, const cleave_event *event);
 
 // Also starts listening for signals. `observe` may be null. Returns an exit status.
@@ -22,6 +24,6 @@ void engine_stop(cleave_runtime *runtime);
 bool engine_check(cleave_runtime *runtime, cleave_status status);
 
 // "host" or "opencl".
-const char *device_kind_name(const cleave_device_info *info);
+const char *device_kind_name(unsigned device);
 
 #endif

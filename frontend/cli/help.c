@@ -4,21 +4,27 @@
 
 #define HELP_COLUMN 30
 
-void help_overview(FILE *out, const command *const *commands) {
-    fputs("Usage: cleave COMMAND [OPTION...] [OPERAND...]\n\n"
-          "Runs one piece of work on every core and GPU.\n\nCommands:\n",
-          out);
-    for (const command *const *each = commands; *each; each++) {
+// Returns the next line.
+static const char *print_example(FILE *out, const program *self, const char *line) {
+    int length = (int)strcspn(line, "\n") + 1;
+    fprintf(out, "  %s %.*s", self->invocation, length, line);
+    return line + length;
+}
+
+void help_overview(FILE *out, const program *self) {
+    fprintf(out, "Usage: %s COMMAND [OPTION...] [OPERAND...]\n\n%s\n\nCommands:\n",
+            self->invocation, self->summary);
+    for (const command *const *each = self->commands; *each; each++) {
         fprintf(out, "  %-12s%s\n", (*each)->name, (*each)->summary);
     }
     fputs("\nExamples:\n", out);
-    for (const command *const *each = commands; *each; each++) {
-        const char *examples = (*each)->examples;
-        fprintf(out, "%.*s\n", (int)strcspn(examples, "\n"), examples);
+    for (const command *const *each = self->commands; *each; each++) {
+        print_example(out, self, (*each)->examples);
     }
-    fputs("\n'cleave COMMAND --help' lists a command's options, 'cleave --version' the version.\n"
-          "The exit status is 0, 1 (failed) or 2 (usage).\n",
-          out);
+    fprintf(out,
+            "\n'%s COMMAND --help' lists a command's options, '%s --version' the version.\n"
+            "The exit status is 0, 1 (failed) or 2 (usage).\n",
+            self->name, self->name);
 }
 
 static void print_option(FILE *out, const option *row) {
@@ -31,13 +37,19 @@ static void print_option(FILE *out, const option *row) {
     fprintf(out, "%*s%s\n", HELP_COLUMN - width, "", row->help);
 }
 
-void help_command(FILE *out, const command *self) {
-    fprintf(out, "Usage: cleave %s %s\n\n%s.\n%s\nOptions:\n", self->name, self->synopsis,
-            self->summary, self->details);
-    for (const option *const *table = self->options; *table; table++) {
+void help_command(FILE *out, const program *self, const command *chosen) {
+    fprintf(out, "Usage: %s %s %s\n\n%s.\n%s", self->invocation, chosen->name, chosen->synopsis,
+            chosen->summary, chosen->details);
+    if (chosen->options[0]) {
+        fputs("\nOptions:\n", out);
+    }
+    for (const option *const *table = chosen->options; *table; table++) {
         for (const option *row = *table; row->name; row++) {
             print_option(out, row);
         }
     }
-    fprintf(out, "\nExamples:\n%s", self->examples);
+    fputs("\nExamples:\n", out);
+    for (const char *line = chosen->examples; *line;) {
+        line = print_example(out, self, line);
+    }
 }

@@ -2,13 +2,12 @@
 #ifndef CLI_HELP_H
 #define CLI_HELP_H
 
-#include "command.h"
+#include "program.h"
 
 #include <stdio.h>
 
-// `commands` ends with null.
-void help_overview(FILE *out, const command *const *commands);
+void help_overview(FILE *out, const program *self);
 
-void help_command(FILE *out, const command *self);
+void help_command(FILE *out, const program *self, const command *chosen);
 
 #endif

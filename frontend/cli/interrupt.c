@@ -5,6 +5,7 @@
 
 #include <cleave/task.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -15,15 +16,16 @@
 #define PATIENCE_SECONDS 5
 
 static sigset_t awaited;
-static atomic_bool interrupted;
+static atomic_bool started, quiet, expected, interrupted;
+static sem_t stop_requested;
 static atomic_uint holders;
 static pthread_mutex_t runtime_lock = PTHREAD_MUTEX_INITIALIZER;
 static cleave_runtime *current_runtime;
+static cleave_node *current_node;
 
 // A holder may submit more tasks before it notices, hence the loop.
 static void cancel_until_released(void) {
     double deadline = now_seconds() + PATIENCE_SECONDS;
-    pthread_mutex_lock(&runtime_lock);
     while (current_runtime) {
         cleave_cancel_all(current_runtime);
         if (holders == 0 || now_seconds() > deadline) {
@@ -31,26 +33,39 @@ static void cancel_until_released(void) {
         }
         nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
     }
-    pthread_mutex_unlock(&runtime_lock);
 }
 
 static void *await_signal(void *unused) {
     int number = 0;
     sigwait(&awaited, &number);
+    if (expected) {
+        sem_post(&stop_requested);
+        sigwait(&awaited, &number);
+    }
     interrupted = true;
+    pthread_mutex_lock(&runtime_lock);
     cancel_until_released();
-    if (ftrylockfile(stderr) == 0) { // its holder may be stuck on a full pipe
+    if (!quiet && ftrylockfile(stderr) == 0) { // its holder may be stuck on a full pipe
         complain("cancelled");
+        funlockfile(stderr);
     }
 
-    // Dying by the signal, rather than exiting, is what stops a shell's loop.
+    // Dying by the signal, rather than exiting, is what stops a shell's loop. A second one need not
+    // wait for the goodbye.
     signal(number, SIG_DFL);
-    raise(number);
     pthread_sigmask(SIG_UNBLOCK, &awaited, NULL);
+    if (holders == 0) {
+        cleave_node_destroy(current_node);
+    }
+    raise(number);
     return unused;
 }
 
 bool interrupt_start(void) {
+    if (atomic_exchange(&started, true)) {
+        return true;
+    }
+    sem_init(&stop_requested, 0, 0);
     sigemptyset(&awaited);
     sigaddset(&awaited, SIGINT);
     sigaddset(&awaited, SIGTERM);
@@ -71,6 +86,26 @@ bool interrupt_start(void) {
     }
     pthread_detach(thread);
     return true;
+}
+
+void interrupt_quietly(void) {
+    quiet = true;
+}
+
+void interrupt_expect(void) {
+    expected = true;
+}
+
+void interrupt_await(void) {
+    while (sem_wait(&stop_requested) != 0) {
+    }
+}
+
+void interrupt_set_node(cleave_node *node) {
+    pthread_mutex_lock(&runtime_lock);
+    current_node = node;
+    pthread_mutex_unlock(&runtime_lock);
+    interrupt_yield();
 }
 
 void interrupt_set_runtime(cleave_runtime *runtime) {

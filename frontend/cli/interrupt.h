@@ -4,15 +4,27 @@
 #ifndef CLI_INTERRUPT_H
 #define CLI_INTERRUPT_H
 
-#include <cleave/base.h>
+#include <cleave/node.h>
 
-// Must come before any other thread starts. Complains and returns false if it cannot.
+// The first call must come before any other thread starts. Complains and returns false if it
+// cannot.
 bool interrupt_start(void);
+
+// For a process that leaves it to another to say that the work was cancelled.
+void interrupt_quietly(void);
+
+// Makes the next signal a request to stop, which interrupt_await() waits for. One more ends the
+// process as usual.
+void interrupt_expect(void);
+void interrupt_await(void);
 
 // Names the runtime to cancel: null before it is destroyed.
 void interrupt_set_runtime(cleave_runtime *runtime);
 
-// Between these a thread may have a partial file, and the process waits for it.
+// Names a node that is to say goodbye first: null before it is destroyed.
+void interrupt_set_node(cleave_node *node);
+
+// Between these a thread may have a partial file or use the node, and the process waits for it.
 void interrupt_hold(void);
 void interrupt_release(void);
 

@@ -2,6 +2,7 @@
 
 #include "memory.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 bool wants_json;
@@ -25,6 +26,10 @@ json_t *json_foreign(const char *text) {
     string = json_string(ascii);
     free(ascii);
     return string;
+}
+
+json_t *json_id(uint64_t id) {
+    return json_sprintf("%016" PRIx64, id);
 }
 
 void json_print(json_t *value) {

@@ -5,12 +5,16 @@
 #include "options.h"
 
 #include <jansson.h>
+#include <stdint.h>
 
 extern const option json_options[];
 extern bool wants_json;
 
 // A string from outside the program. If it is not UTF-8, each byte beyond ASCII becomes '?'.
 json_t *json_foreign(const char *text);
+
+// The id of a node or a cell, in hexadecimal. JSON's numbers lose some of 64 bits.
+json_t *json_id(uint64_t id);
 
 // Prints `value` on standard output and gives up the reference.
 void json_print(json_t *value);

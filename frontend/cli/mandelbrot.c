@@ -31,7 +31,7 @@ static const option options[] = {
      .target = &settings.iterations, .min = 1, .max = CLEAVE_MANDELBROT_MAX_ITERATIONS},
     {"--precision", "double|float", "Float also runs on GPUs without doubles (double)",
      parse_choice, .target = &settings.precision},
-    {"--owners", "FILE", "Draw which device computed which rows", parse_text,
+    {"--owners", "FILE", "Draw which node and device computed which rows", parse_text,
      .target = &settings.owners},
     {0},
 };
@@ -175,9 +175,9 @@ const command mandelbrot_command = {
     .synopsis = "-o OUT [OPTION...]",
     .summary = "Draw the Mandelbrot set",
     .details = "In double precision every device gives the same counts.\n",
-    .examples = "  cleave mandelbrot -o set.png\n"
-                "  cleave mandelbrot --center -0.743643887,0.131825904 --span 2e-4 -o spiral.png\n"
-                "  cleave mandelbrot --devices all --owners owners.png -o counts.pgm\n",
+    .examples = "mandelbrot -o set.png\n"
+                "mandelbrot --center -0.743643887,0.131825904 --span 2e-4 -o spiral.png\n"
+                "mandelbrot --devices all --owners owners.png -o counts.pgm\n",
     .options = {options, WORKLOAD_OPTIONS},
     .run = run,
 };

@@ -4,16 +4,18 @@
 
 #include "tally.h"
 
+#include <cleave/node.h>
 #include <jansson.h>
 
 typedef struct report {
     cleave_runtime *runtime;
-    const tally *tally;
+    cleave_node *node; // null without a network
+    tally *tally;
     double seconds, compute_seconds;
     json_t *result; // the workload's own
 } report;
 
-// As JSON with --json, and otherwise as a line of text.
+// As JSON with --json, and otherwise as text.
 void report_print(const report *self);
 
 #endif

@@ -176,9 +176,9 @@ const command tonemap_command = {
     .summary = "Turn HDR photographs into pictures for the screen",
     .details = "Applies Reinhard's global operator to Radiance, PFM, PNG or JPEG files. With\n"
                "-o DIR/ several are worked on side by side, and a bad one is skipped.\n",
-    .examples = "  cleave tonemap photo.hdr -o photo.png\n"
-                "  cleave tonemap photo.hdr --key 0.36 --white 4 -o brighter.jpg\n"
-                "  cleave tonemap holiday/*.hdr -o pictures/\n",
+    .examples = "tonemap photo.hdr -o photo.png\n"
+                "tonemap photo.hdr --key 0.36 --white 4 -o brighter.jpg\n"
+                "tonemap holiday/*.hdr -o pictures/\n",
     .options = {options, WORKLOAD_OPTIONS},
     .min_operands = 1,
     .max_operands = SIZE_MAX,

@@ -25,6 +25,16 @@ bool parse_text(const option *self, const char *text) {
     return true;
 }
 
+bool parse_texts(const option *self, const char *text) {
+    text_list *list = self->target;
+    if (list->count == sizeof list->items / sizeof *list->items) {
+        complain("%s may be given at most %zu times", self->name, list->count);
+        return false;
+    }
+    list->items[list->count++] = text;
+    return true;
+}
+
 bool parse_choice(const option *self, const char *text) {
     for (const char *choice = self->argument; *choice;) {
         size_t length = strcspn(choice, "|");

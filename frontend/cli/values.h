@@ -12,6 +12,12 @@ typedef struct point {
     double x, y;
 } point;
 
+typedef struct text_list {
+    const char *items[32];
+    size_t count;
+} text_list;
+
+option_parser parse_texts;  // text_list, which each use of the option adds to
 option_parser parse_text;   // const char *
 option_parser parse_choice; // const char *: one of the words in `argument`, which has | between
 option_parser parse_count;  // unsigned, from `min` to `max`

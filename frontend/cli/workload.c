@@ -69,7 +69,7 @@ static bool run_and_report(workload *work, const workload_desc *desc, double sta
     clear_status();
     // A workload that failed in part has a result to tell.
     if (succeeded || json_object_size(result) > 0) {
-        report_print(&(report){work->runtime, &work->tally, now_seconds() - start,
+        report_print(&(report){work->runtime, work->node, &work->tally, now_seconds() - start,
                                work->compute_seconds, result});
         succeeded &= !work->trace || write_trace(work);
     }
@@ -77,26 +77,36 @@ static bool run_and_report(workload *work, const workload_desc *desc, double sta
     return succeeded;
 }
 
+static int run_linked(workload *work, const workload_desc *desc, double start) {
+    cleave_node_desc node = member_desc();
+    node.observe = tally_observe_node;
+    node.user = &work->tally;
+    int status = link_open(work->runtime, &node, &work->node);
+    if (status == EXIT_SUCCESS && !run_and_report(work, desc, start)) {
+        status = EXIT_FAILURE;
+    }
+    link_close(work->node);
+    return status;
+}
+
 static int run_with_outputs(const workload_desc *desc, path_list outputs) {
     double start = now_seconds();
-    if (!outputs_are_distinct(desc->inputs, outputs)) {
+    if (!link_options_agree() || !outputs_are_distinct(desc->inputs, outputs)) {
         return EXIT_USAGE;
     }
     workload work = {
-        .tally.kernels = desc->kernels,
-        .tally.owners = desc->owned_indices ? allocate(desc->owned_indices) : NULL,
         .trace = trace_path ? require_memory(cleave_trace_create()) : NULL,
         .lock = PTHREAD_MUTEX_INITIALIZER,
     };
+    tally_start(&work.tally, desc->kernels, desc->owned_indices);
     int status = engine_start(observe, &work, &work.runtime);
     if (status == EXIT_SUCCESS) {
-        bool succeeded = outputs_are_writable(&work, outputs) && prepare(&work, desc) &&
-                         run_and_report(&work, desc, start);
-        status = succeeded ? EXIT_SUCCESS : EXIT_FAILURE;
+        bool ready = outputs_are_writable(&work, outputs) && prepare(&work, desc);
+        status = ready ? run_linked(&work, desc, start) : EXIT_FAILURE;
         engine_stop(work.runtime);
     }
     cleave_trace_destroy(work.trace);
-    free(work.tally.owners);
+    tally_free(&work.tally);
     return status;
 }
 
@@ -142,6 +152,9 @@ cleave_status workload_compute(workload *work, submit_fn *submit, const void *de
         progress_advance(1);
     }
     stop_clock(work);
+    if (work->node) {
+        member_describe(work->node); // which brings the tally up to date
+    }
     progress_advance(rounds_left);
     return status;
 }

@@ -1,9 +1,11 @@
-// What all workloads share: early checks, the runtime, --repeat, timing, progress and the report.
+// What all workloads share: early checks, the runtime, the network, --repeat, timing, progress and
+// the report.
 #ifndef CLI_WORKLOAD_H
 #define CLI_WORKLOAD_H
 
 #include "engine.h"
 #include "json.h"
+#include "link.h"
 #include "paths.h"
 #include "tally.h"
 
@@ -14,10 +16,12 @@
 extern const option workload_options[];
 
 // For command.options, after the command's own table.
-#define WORKLOAD_OPTIONS workload_options, engine_options, json_options
+#define WORKLOAD_OPTIONS                                                                           \
+    workload_options, engine_options, json_options, link_options, member_options, lending_options
 
 typedef struct workload {
     cleave_runtime *runtime;
+    cleave_node *node; // null without a network
     tally tally;
     cleave_trace *trace;  // null without --trace
     pthread_mutex_t lock; // guards the rest

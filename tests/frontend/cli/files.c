@@ -65,3 +65,28 @@ netpbm read_netpbm(const char *path) {
     cr_assert(at + width * height * (is_color ? 3 : 2) == bytes + size, "%s is not whole", path);
     return (netpbm){width, height, (const unsigned char *)at};
 }
+
+static double luminance(size_t pixel, size_t width) {
+    size_t x = pixel % width, y = pixel / width;
+    return 0.2126 * scene_channel(x, y, 0) + 0.7152 * scene_channel(x, y, 1) +
+           0.0722 * scene_channel(x, y, 2);
+}
+
+double mapping_error(netpbm picture, double key, double white, double gamma) {
+    size_t width = picture.width, pixels = width * picture.height;
+    double log_sum = 0, largest = 0, worst = 0;
+    for (size_t i = 0; i < pixels; i++) {
+        log_sum += log(luminance(i, width));
+        largest = fmax(largest, luminance(i, width));
+    }
+    double scale = key / exp(log_sum / (double)pixels);
+    white = white > 0 ? white : scale * largest;
+    for (size_t i = 0; i < pixels * 3; i++) {
+        double scaled = scale * luminance(i / 3, width);
+        double channel = scene_channel(i / 3 % width, i / 3 / width, i % 3) * scale *
+                         (1 + scaled / (white * white)) / (1 + scaled);
+        double wanted = round(255 * pow(fmin(channel, 1), 1 / gamma));
+        worst = fmax(worst, fabs(wanted - picture.bytes[i]));
+    }
+    return worst;
+}

@@ -25,4 +25,8 @@ typedef struct netpbm {
 // Asserts that `path` is a whole 8-bit PPM or 16-bit PGM.
 netpbm read_netpbm(const char *path);
 
+// How far a channel of `picture` is, at worst, from the tone-mapped scene of its size. A `white` of
+// 0 is the largest.
+double mapping_error(netpbm picture, double key, double white, double gamma);
+
 #endif

@@ -15,6 +15,7 @@
 // It holds the captured streams, and the test's folder, where only the program adds files.
 static char scratch[] = "/tmp/cleave-cli-XXXXXX";
 static json_t *parsed;
+static outcome latest;
 
 void enter_scratch_folder(void) {
     cr_assert(mkdtemp(scratch) && chdir(scratch) == 0);
@@ -33,17 +34,21 @@ void leave_scratch_folder(void) {
     nftw(scratch, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
 }
 
-pid_t start(const char *line) {
-    char script[1024];
-    snprintf(script, sizeof script, "exec \"$0\" </dev/null >../out 2>../err %s", line);
+pid_t start_program(const char *program, const char *line) {
+    char script[2048];
+    snprintf(script, sizeof script, "exec %s </dev/null >../out$$ 2>../err$$ %s", program, line);
     pid_t process = fork();
     if (process == 0) {
         prctl(PR_SET_PDEATHSIG, SIGKILL); // a failed test leaves no endless work behind
-        execl("/bin/sh", "sh", "-c", script, CLEAVE_PROGRAM, (char *)NULL);
+        execl("/bin/sh", "sh", "-c", script, (char *)NULL);
         _exit(127);
     }
     cr_assert(process > 0);
     return process;
+}
+
+pid_t start(const char *line) {
+    return start_program(CLEAVE, line);
 }
 
 void assert_running(pid_t process) {
@@ -61,14 +66,26 @@ void await_file(pid_t process, const char *path) {
     }
 }
 
+static void read_stream(const char *stream, pid_t process, char *text, size_t capacity) {
+    char path[32];
+    snprintf(path, sizeof path, "../%s%d", stream, process);
+    text[0] = '\0';
+    if (exists(path)) {
+        read_text(path, text, capacity);
+    }
+}
+
+const outcome *peek(pid_t process) {
+    read_stream("out", process, latest.out, sizeof latest.out);
+    read_stream("err", process, latest.err, sizeof latest.err);
+    return &latest;
+}
+
 const outcome *finish(pid_t process) {
-    static outcome done;
     int status = 0;
     cr_assert(waitpid(process, &status, 0) == process);
-    done.status = WIFEXITED(status) ? WEXITSTATUS(status) : -WTERMSIG(status);
-    read_text("../out", done.out, sizeof done.out);
-    read_text("../err", done.err, sizeof done.err);
-    return &done;
+    latest.status = WIFEXITED(status) ? WEXITSTATUS(status) : -WTERMSIG(status);
+    return peek(process);
 }
 
 const outcome *run(int status, const char *format, ...) {

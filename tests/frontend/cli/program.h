@@ -20,11 +20,16 @@ typedef struct outcome {
 // `line` is what follows "cleave" in a shell, so it may redirect.
 pid_t start(const char *line);
 
+// The same for any words of the shell in place of CLEAVE.
+#define CLEAVE "'" CLEAVE_PROGRAM "'"
+pid_t start_program(const char *program, const char *line);
+
 // Fails the test if the process ends first.
 void await_file(pid_t process, const char *path);
 void assert_running(pid_t process);
 
-// The outcome is valid until the next.
+// The outcome is valid until the next. `peek` gives what a running process has printed so far.
+const outcome *peek(pid_t process);
 const outcome *finish(pid_t process);
 
 // Runs a line, made as by printf, and asserts its exit status.

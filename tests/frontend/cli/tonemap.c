@@ -2,7 +2,6 @@
 #include "files.h"
 #include "program.h"
 
-#include <math.h>
 #include <unistd.h>
 
 ProgramSuite(tonemap);
@@ -10,32 +9,12 @@ ProgramSuite(tonemap);
 #define WIDTH ((size_t)53)
 #define HEIGHT ((size_t)31)
 
-static double luminance(size_t pixel) {
-    size_t x = pixel % WIDTH, y = pixel / WIDTH;
-    return 0.2126 * scene_channel(x, y, 0) + 0.7152 * scene_channel(x, y, 1) +
-           0.0722 * scene_channel(x, y, 2);
-}
-
-// A `white` of 0 is the largest.
 static void assert_mapped(const char *options, double key, double white, double gamma) {
     write_scene("in.pfm", WIDTH, HEIGHT);
     assert_says(run(0, "tonemap in.pfm -o out.ppm %s", options)->out, "out.ppm: 53x31\n");
     netpbm out = read_netpbm("out.ppm");
     cr_assert(out.width == WIDTH && out.height == HEIGHT);
-
-    double log_sum = 0, largest = 0, worst = 0;
-    for (size_t i = 0; i < WIDTH * HEIGHT; i++) {
-        log_sum += log(luminance(i));
-        largest = fmax(largest, luminance(i));
-    }
-    double scale = key / exp(log_sum / (WIDTH * HEIGHT));
-    white = white > 0 ? white : scale * largest;
-    for (size_t i = 0; i < WIDTH * HEIGHT * 3; i++) {
-        double scaled = scale * luminance(i / 3);
-        double channel = scene_channel(i / 3 % WIDTH, i / 3 / WIDTH, i % 3) * scale *
-                         (1 + scaled / (white * white)) / (1 + scaled);
-        worst = fmax(worst, fabs(round(255 * pow(fmin(channel, 1), 1 / gamma)) - out.bytes[i]));
-    }
+    double worst = mapping_error(out, key, white, gamma);
     cr_assert(worst <= 1, "off by %g with '%s'", worst, options);
 }
 

@@ -11,10 +11,11 @@ Test(usage, version_goes_to_standard_output) {
 }
 
 Test(usage, every_command_has_help_with_examples) {
-    const char *const names[] = {"devices", "tonemap", "mandelbrot", NULL};
+    const char *const names[] = {"devices", "tonemap", "mandelbrot", "group",
+                                 "node",    "status",  NULL};
     for (const char *const *name = names; *name; name++) {
         assert_says(run(0, "--help")->out, *name);
-        assert_says(run(0, "help %s", *name)->out, "--json");
+        assert_says(run(0, "help %s", *name)->out, "Usage: cleave ");
         assert_says(run(0, "%s -h", *name)->out, "Examples:\n  cleave ");
     }
 }
@@ -75,6 +76,20 @@ static const struct mistake {
     {"tonemap in.hdr more.hdr -o a.png", "several inputs"},
     {"tonemap in.hdr -o a.png --format jpg", "--format"},
     {"tonemap in.hdr -o a.png --gamma 0", "--gamma: '0' is not a number from 0.1 to 10"},
+    {"group new", "usage: cleave group new FILE"},
+    {"group old key", "unknown action 'old'"},
+    {"node", "needs --group"},
+    {"node --group key --wait-for 1", "unknown option '--wait-for'"},
+    {"node --group key --cell-size 65", "--cell-size: '65'"},
+    {"node --group key --cell-size 3 --coordinators 4", "4 do not fit in a cell of 3"},
+    {"node --group key --name $(printf %064d 0)", "longer than 63 bytes"},
+    {"status --group key", "--join ADDR:PORT or --discover"},
+    {"status --join 127.0.0.1:1", "needs --group"},
+    {"mandelbrot -o a.png --join 127.0.0.1:1", "--join needs --group"},
+    {"mandelbrot -o a.png --wait-for 2", "--wait-for needs --group"},
+    {"mandelbrot -o a.png --name desk", "--name needs --group"},
+    {"tonemap in.hdr -o a.png --eager", "--eager needs --group"},
+    {"tonemap in.hdr -o a.png --group key", "--group needs --join"},
 };
 
 Test(usage, a_mistake_is_named_and_nothing_is_done) {

@@ -1,0 +1,54 @@
+#include "link.h"
+
+#include "console.h"
+#include "tls.h"
+
+#include <stdlib.h>
+
+static unsigned wait_for;
+
+const option link_options[] = {
+    REACH_ROWS,
+    LISTEN_ROW("Where other nodes reach this run (any free port)"),
+    {"--wait-for", "N", "Start once N other nodes are in the tree", parse_count,
+     .target = &wait_for, .max = 1e6},
+    {0},
+};
+
+static const char *option_given(void) {
+    return tls.join       ? "--join"
+           : tls.discover ? "--discover"
+           : tls.listen   ? "--listen"
+           : wait_for     ? "--wait-for"
+                          : member_option_given();
+}
+
+bool link_options_agree(void) {
+    if (!tls.group && option_given()) {
+        complain("%s needs --group FILE", option_given());
+        return false;
+    }
+    if (tls.group && !tls.join && !tls.discover && !tls.listen) {
+        complain("--group needs --join ADDR:PORT or --discover, or --listen to found a tree");
+        return false;
+    }
+    return member_options_agree();
+}
+
+int link_open(cleave_runtime *runtime, const cleave_node_desc *desc, cleave_node **node) {
+    if (!tls.group) {
+        return EXIT_SUCCESS;
+    }
+    int status = tls_start(runtime, *desc, node);
+    if (status != EXIT_SUCCESS) {
+        return status;
+    }
+    if (!tls.join && !tls.discover) {
+        complain("listening on %s", member_describe(*node).address);
+    }
+    return member_wait(runtime, *node, wait_for) ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+void link_close(cleave_node *node) {
+    tls_stop(node);
+}

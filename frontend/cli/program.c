@@ -1,0 +1,111 @@
+#include "program.h"
+
+#include "console.h"
+#include "help.h"
+#include "memory.h"
+
+#include <errno.h>
+#include <jansson.h>
+#include <stdlib.h>
+#include <string.h>
+
+static bool wants_help, wants_version;
+
+static const option program_options[] = {
+    {"--help", .target = &wants_help, .alias = "-h"},
+    {"--version", .target = &wants_version},
+    {0},
+};
+
+static const command *command_named(const program *self, const char *name) {
+    const command *const *each = self->commands;
+    while (*each && strcmp((*each)->name, name) != 0) {
+        each++;
+    }
+    return *each;
+}
+
+// Before the command is known, an option may be that of any command.
+static bool is_followed_by_value(const program *self, const char *word) {
+    for (const command *const *each = self->commands; *each; each++) {
+        const option *row = options_find((*each)->options, word);
+        if (row) {
+            return takes_next_word(row, word);
+        }
+    }
+    return false;
+}
+
+// Removes the first operand from `words` and returns it, or null if there is none.
+static const char *take_name(const program *self, char **words) {
+    while (*words && is_option(*words)) {
+        words += words[1] && is_followed_by_value(self, *words) ? 2 : 1;
+    }
+    const char *name = *words;
+    for (; *words; words++) {
+        words[0] = words[1];
+    }
+    return name;
+}
+
+static int run(const program *self, const command *chosen, char **operands, size_t count) {
+    if (count < chosen->min_operands) {
+        complain("usage: %s %s %s", self->name, chosen->name, chosen->synopsis);
+        return EXIT_USAGE;
+    }
+    if (count > chosen->max_operands) {
+        complain("unexpected operand '%s'", operands[chosen->max_operands]);
+        return EXIT_USAGE;
+    }
+    return self->stand_in ? self->stand_in() : chosen->run((const char *const *)operands, count);
+}
+
+// `chosen` is null if no command was named.
+static int dispatch(const program *self, const command *chosen, char **words) {
+    const option *tables[MAX_OPTION_TABLES + 2] = {program_options};
+    if (chosen) {
+        memcpy(tables + 1, chosen->options, sizeof chosen->options);
+    }
+    size_t count = 0;
+    if (!options_parse(tables, words, &count)) {
+        return EXIT_USAGE;
+    }
+    if (wants_version) {
+        printf("%s " CLEAVE_VERSION "\n", self->name);
+        return EXIT_SUCCESS;
+    }
+    if (!chosen) {
+        help_overview(wants_help ? stdout : stderr, self);
+        return wants_help ? EXIT_SUCCESS : EXIT_USAGE;
+    }
+    if (wants_help) {
+        help_command(stdout, self, chosen);
+        return EXIT_SUCCESS;
+    }
+    return run(self, chosen, words, count);
+}
+
+int program_run(const program *self, int argc, char **argv) {
+    json_set_alloc_funcs(allocate, free);
+    char **words = argv + (argc > 0);
+    const char *name = take_name(self, words);
+    if (name && strcmp(name, "help") == 0) {
+        wants_help = true;
+        name = take_name(self, words);
+    }
+    const command *chosen = name ? command_named(self, name) : NULL;
+    if (name && !chosen) {
+        complain("unknown command '%s'; '%s --help' lists them", name, self->name);
+        return EXIT_USAGE;
+    }
+
+    int status = dispatch(self, chosen, words);
+    if (status == EXIT_USAGE && chosen) {
+        fprintf(stderr, "Try '%s %s --help'.\n", self->name, chosen->name);
+    }
+    if (fflush(stdout) != 0 || ferror(stdout)) {
+        complain("cannot write to standard output: %s", strerror(errno));
+        return EXIT_FAILURE;
+    }
+    return status;
+}

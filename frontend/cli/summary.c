@@ -1,0 +1,56 @@
+#include "summary.h"
+
+#include <stdbool.h>
+
+static double number_of(const json_t *entry, const char *key) {
+    return json_number_value(json_object_get(entry, key));
+}
+
+static const char *text_of(const json_t *entry, const char *key) {
+    return json_string_value(json_object_get(entry, key));
+}
+
+static bool starts_node(const json_t *workers, size_t position) {
+    return position == 0 ||
+           !json_equal(json_object_get(json_array_get(workers, position), "node_id"),
+                       json_object_get(json_array_get(workers, position - 1), "node_id"));
+}
+
+static void print_worker(const json_t *worker, double total_indices) {
+    printf(" %s", text_of(worker, "device"));
+    if (number_of(worker, "indices") < total_indices) {
+        printf(" %.0f%%", 100 * number_of(worker, "indices") / total_indices);
+    }
+    if (text_of(worker, "color")) {
+        printf(" (%s)", text_of(worker, "color"));
+    }
+}
+
+void summary_print(const json_t *report) {
+    const json_t *workers = json_object_get(report, "workers");
+    size_t count = json_array_size(workers), nodes = 0;
+    if (count == 0) {
+        return;
+    }
+    double total = 0;
+    for (size_t i = 0; i < count; i++) {
+        total += number_of(json_array_get(workers, i), "indices");
+        nodes += starts_node(workers, i);
+    }
+    printf("computed in %.1f ms by", number_of(report, "compute_seconds") * 1e3);
+    bool by_node = text_of(json_array_get(workers, 0), "node_id") != NULL;
+    if (by_node) {
+        printf(" %zu node%s, with %.2f MB sent and %.2f MB received", nodes, nodes == 1 ? "" : "s",
+               number_of(report, "bytes_sent") / 1e6, number_of(report, "bytes_received") / 1e6);
+    }
+    for (size_t i = 0; i < count; i++) {
+        const json_t *worker = json_array_get(workers, i);
+        if (by_node && starts_node(workers, i)) {
+            printf("\n  %s:", text_of(worker, "node"));
+        } else if (i > 0) {
+            putchar(',');
+        }
+        print_worker(worker, total);
+    }
+    putchar('\n');
+}

@@ -1,0 +1,36 @@
+#include "tls.h"
+
+#include "command.h"
+#include "engine.h"
+#include "interrupt.h"
+
+#include <stdlib.h>
+
+tls_choices tls;
+
+int tls_start(cleave_runtime *runtime, cleave_node_desc desc, cleave_node **node) {
+    cleave_group group;
+    if (!engine_check(runtime, cleave_group_load(runtime, tls.group, &group))) {
+        return EXIT_FAILURE;
+    }
+    desc.group = &group;
+    desc.join = tls.join;
+    desc.discover = tls.discover;
+    desc.listen = tls.listen ? tls.listen : desc.listen;
+    cleave_status status = cleave_node_create(runtime, &desc, node);
+    // What holds the preferred port is most likely the very node that discovery will find.
+    if (status == CLEAVE_SYSTEM && desc.listen != tls.listen && tls.discover) {
+        desc.listen = NULL;
+        status = cleave_node_create(runtime, &desc, node);
+    }
+    if (!engine_check(runtime, status)) {
+        return status == CLEAVE_INVALID ? EXIT_USAGE : EXIT_FAILURE;
+    }
+    interrupt_set_node(*node);
+    return EXIT_SUCCESS;
+}
+
+void tls_stop(cleave_node *node) {
+    interrupt_set_node(NULL);
+    cleave_node_destroy(node);
+}
