@@ -18,14 +18,14 @@ clv_channel *clv_channel_to(clv_protocol *protocol, clv_id peer) {
         TAILQ_INIT(&channel->requests);
         channel->round_trip = peer == protocol->id ? 0 : clv_tree_round_trip(protocol);
         channel->bandwidth = clv_assumed_bandwidth(channel->round_trip);
+        channel->window = 2 * CLV_CHUNK;
         channel->used_at = protocol->now;
     }
     return channel;
 }
 
 bool clv_channel_has_room(const clv_channel *channel) {
-    const double window = channel->bandwidth * (1.5 * channel->round_trip + QUEUE_SECONDS);
-    return (double)channel->unanswered < fmin(fmax(window, CLV_CHUNK), LARGEST_WINDOW);
+    return channel->unanswered < channel->window;
 }
 
 clv_request *clv_channel_request(clv_protocol *protocol, clv_channel *channel,
@@ -59,6 +59,14 @@ static void learn(clv_channel *channel, double bytes, double seconds) {
     channel->bandwidth = fmax(channel->bandwidth, bytes / fmax(seconds, 1e-5));
 }
 
+// It at most doubles in a round trip, and only while it is in use.
+static void resize_window(clv_channel *channel, const clv_request *answered) {
+    const bool was_full = 2 * (answered->ahead + answered->size) >= channel->window;
+    const size_t grown = MIN(channel->window + (was_full ? answered->size : 0), LARGEST_WINDOW);
+    const double fitting = channel->bandwidth * (1.5 * channel->round_trip + QUEUE_SECONDS);
+    channel->window = (size_t)fmax(fmin(fitting, (double)grown), CLV_CHUNK);
+}
+
 bool clv_channel_answer(clv_protocol *protocol, clv_id peer, uint32_t serial, bool is_fetch,
                         size_t size, clv_request *request) {
     clv_channel *channel = clv_table_find(&protocol->work->channels, peer);
@@ -77,6 +85,7 @@ bool clv_channel_answer(clv_protocol *protocol, clv_id peer, uint32_t serial, bo
     const double shrinkage = is_fetch ? fmin((double)size / (double)request->size, 1) : 1;
     learn(channel, (double)(request->ahead + request->size) * shrinkage,
           protocol->now - request->sent_at);
+    resize_window(channel, request);
     if (peer != protocol->id) {
         protocol->work->bandwidth = channel->bandwidth;
     }

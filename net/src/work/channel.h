@@ -26,6 +26,7 @@ typedef struct clv_channel {
     clv_entry entry; // the peer
     TAILQ_HEAD(, clv_request) requests;
     size_t unanswered; // bytes
+    size_t window;
     double round_trip; // the shortest lately
     double bandwidth;  // bytes a second
     double used_at;

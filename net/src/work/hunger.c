@@ -24,14 +24,12 @@ static void add_pace(paces *list, uint64_t signature, uint64_t job, double secon
     pace->seconds_per_index = (float)seconds_per_index;
 }
 
-// An eager origin does not want its work back.
 static void list_paces(const clv_protocol *protocol, paces *list) {
     list->count = 0;
     const clv_own *own = NULL;
     TAILQ_FOREACH (own, &protocol->work->own, link) {
         if (own->lent.count > 0 && list->count < CLV_PACES) {
-            add_pace(list, own->job->signature, own->job->id,
-                     protocol->node.eager ? -1 : clv_own_pace(protocol, own));
+            add_pace(list, own->job->signature, own->job->id, clv_own_pace(protocol, own));
         }
     }
     const clv_speed *speeds = protocol->work->speeds;

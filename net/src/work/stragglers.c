@@ -64,8 +64,7 @@ static bool serve_from(clv_protocol *protocol, clv_own *own, Clv__Ask *ask) {
     const clv_id asker = ask->asker->id;
     search found = {.ask = ask,
                     .bid = clv_bid_of(protocol, ask, own->job, clv_own_pace(protocol, own))};
-    const bool is_self = asker == protocol->id;
-    if (found.bid.declines && !is_self) {
+    if (found.bid.declines) {
         return false;
     }
     own->search_at = protocol->now + (double)own->helpers.count * SECONDS_PER_LOOK;
@@ -76,7 +75,7 @@ static bool serve_from(clv_protocol *protocol, clv_own *own, Clv__Ask *ask) {
         }
     }
     const double spare = found.richest ? clv_left(protocol, found.richest->supply_until) : 0;
-    if (found.richest && !found.bid.declines && spare > found.worst) {
+    if (found.richest && spare > found.worst) {
         found.richest->asked_at = protocol->now;
         clv_broker_forward(protocol, found.richest->entry.key, ask);
         return true;
