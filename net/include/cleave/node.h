@@ -11,7 +11,6 @@
 #include <cleave/runtime.h>
 
 #define CLEAVE_DEFAULT_PORT 7447
-#define CLEAVE_DEFAULT_CELL_SIZE 8
 #define CLEAVE_MAX_NAME 63 // bytes in a node's name
 #define CLEAVE_MAX_CELL_SIZE 64
 #define CLEAVE_MAX_CHILDREN 64
@@ -52,7 +51,7 @@ typedef struct cleave_node_desc {
     const cleave_group *group;
 
     // Addresses are "HOST:PORT", "[IPV6]:PORT", or a host alone for CLEAVE_DEFAULT_PORT. With
-    // neither `join` nor `discover` the node founds a tree. ":PORT" listens on every interface.
+    // neither `join` nor `discover` the node founds a tree.
     const char *listen; // default: every interface, on a port that the system picks
     const char *join;   // any member, or several with commas between
     bool discover;      // look for members on the local networks
@@ -79,13 +78,13 @@ typedef struct cleave_node_desc {
 } cleave_node_desc;
 
 // Starts the node's thread and returns once it listens; joining goes on in the background. A
-// runtime has at most one node, which is destroyed first. It copies the group and the strings.
+// runtime has at most one node, which is destroyed first.
 CLEAVE_API CLEAVE_CHECKED cleave_status cleave_node_create(cleave_runtime *runtime,
                                                            const cleave_node_desc *desc,
                                                            cleave_node **node);
 
 // Hands back borrowed work, tells the tree, and joins the thread. The runtime's own tasks go on
-// without help. It waits for a host's name that is being looked up. Null is ignored.
+// without help. Null is ignored.
 CLEAVE_API void cleave_node_destroy(cleave_node *node);
 
 // Waits until the node is a member of a tree with at least `others` other nodes. If it has never

@@ -67,19 +67,18 @@ static bool are_contacts(Clv__Contact *const *contacts, size_t count, size_t max
     return good;
 }
 
-static bool is_cell(const Clv__Cell *cell) {
-    return cell && cell->id &&
-           are_contacts(cell->coordinators, cell->n_coordinators, CLV_MAX_NAMED);
+static bool is_cell(const Clv__Cell *cell, size_t max_named) {
+    return cell && cell->id && are_contacts(cell->members, cell->n_members, max_named);
 }
 
 static bool is_cell_of(const Clv__Cell *cell, clv_id leader) {
-    return is_cell(cell) && cell->coordinators[0]->id == leader;
+    return is_cell(cell, CLV_MAX_NAMED) && cell->members[0]->id == leader;
 }
 
-static bool are_cells(Clv__Cell *const *cells, size_t count, size_t max_count) {
+static bool are_cells(Clv__Cell *const *cells, size_t count, size_t max_count, size_t max_in_last) {
     bool good = count <= max_count;
     for (size_t i = 0; good && i < count; i++) {
-        good = is_cell(cells[i]);
+        good = is_cell(cells[i], i + 1 < count ? CLV_MAX_NAMED : max_in_last);
     }
     return good;
 }
@@ -98,8 +97,9 @@ static bool are_limits(const Clv__Limits *limits) {
 static bool is_roster(const Clv__Roster *roster) {
     return roster && roster->cell && are_limits(roster->limits) && is_rank(roster->rank) &&
            are_contacts(roster->members, roster->n_members, roster->limits->cell_size) &&
-           are_cells(roster->children, roster->n_children, roster->limits->children) &&
-           are_cells(roster->ancestors, roster->n_ancestors, CLV_MAX_DEPTH);
+           are_cells(roster->children, roster->n_children, roster->limits->children,
+                     CLV_MAX_NAMED) &&
+           are_cells(roster->ancestors, roster->n_ancestors, CLV_MAX_DEPTH, CLV_MAX_NAMED_AT_ROOT);
 }
 
 static bool is_beat(const Clv__Beat *beat, clv_id from) {

@@ -6,8 +6,11 @@
 #include "wire.pb-c.h"
 
 enum {
-    CLV_MAX_DEPTH = 48, // of a cell
-    CLV_MAX_NAMED = 3,  // coordinators in a Cell; with these two, any roster fits in a frame
+    // With these three, any roster fits in a frame.
+    CLV_MAX_DEPTH = 48,        // of a cell
+    CLV_MAX_NAMED = 3,         // members in a Cell
+    CLV_MAX_NAMED_AT_ROOT = 8, // any of which can bring a shattered tree together again
+
     CLV_MAX_ROUTE = 2 * CLV_MAX_DEPTH + 8,
     CLV_MAX_COUNT = 1 << 24, // of nodes, seats or slots; sums over a cell cannot overflow
 };

@@ -12,7 +12,7 @@ typedef struct clv_peer {
     uint64_t incarnation; // if `met`
     double used, heard_directly;
     bool met, departed;
-    bool wanted;               // the last frame for it was worth a lookup
+    bool wanted;               // since it was last unreachable, a frame was worth a lookup
     struct clv_detour *detour; // once the direct way has failed
 } clv_peer;
 

@@ -179,7 +179,8 @@ static void look_up(clv_protocol *protocol, clv_peer *peer) {
 
 void clv_relay_unreachable(clv_protocol *protocol, clv_id id) {
     clv_peer *peer = clv_peers_find(protocol, id);
-    if (peer && peer->wanted && detour_of(peer)) {
+    if (peer && peer->wanted && !peer->departed && detour_of(peer)) {
+        peer->wanted = false;
         clv_relay_expire(protocol, peer);
         peer->detour->proved = -INFINITY;
         if (!peer->detour->route) {
@@ -200,7 +201,7 @@ void clv_relay_send(clv_protocol *protocol, clv_peer *peer, Clv__Envelope *envel
             try_directly(protocol, peer);
         }
         detour->unanswered = MIN(detour->unanswered, protocol->now);
-    } else if (detour->looking && peer->wanted) {
+    } else if (detour->looking) {
         hold(protocol, detour, envelope);
         if (detour->probed < detour->looked) {
             try_directly(protocol, peer);

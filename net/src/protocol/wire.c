@@ -6,7 +6,7 @@
 #include "work/work.h"
 #include <stdlib.h>
 
-enum { SMALL_FRAME = 1024, VERSION_TAG = 1 << 3 };
+enum { SMALL_FRAME = 1024, MAX_RELAYED = 4 * CLV_MAX_FRAME, VERSION_TAG = 1 << 3 };
 
 static const char wrong_version[] = "another version of the protocol";
 
@@ -37,7 +37,7 @@ void clv_send(clv_protocol *protocol, clv_id to, Clv__Envelope *envelope, clv_ef
     if (!peer) {
         return;
     }
-    peer->wanted = effort == CLV_INSIST && !peer->departed;
+    peer->wanted |= effort == CLV_INSIST;
     if (peer->detour) {
         clv_relay_send(protocol, peer, envelope);
     } else {
@@ -94,9 +94,9 @@ static const char *deliver(clv_protocol *protocol, Clv__Envelope *envelope) {
 
 // Small frames get more room, so that heartbeats pass where bulk data does not.
 static void forward(clv_protocol *protocol, clv_id to, const uint8_t *frame, size_t size) {
-    const size_t bound = size <= SMALL_FRAME ? CLV_MAX_QUEUE / 8 * 5 : CLV_MAX_QUEUE / 2;
+    const size_t bound = size <= SMALL_FRAME ? MAX_RELAYED : MAX_RELAYED - CLV_MAX_FRAME / 4;
     clv_peer *next = clv_peers_find(protocol, to);
-    if (next && protocol->transport.queued(protocol->transport.self, to) <= bound) {
+    if (next && protocol->transport.queued(protocol->transport.self, to) + size <= bound) {
         transmit(protocol, to, frame, size);
     }
 }

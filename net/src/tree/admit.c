@@ -26,7 +26,7 @@ static bool is_lone(const Clv__Join *join) {
 // The next beat tells it.
 static void admit(clv_protocol *protocol, Clv__Join *join, bool as_child) {
     clv_follower *follower =
-        clv_add_follower(protocol, join->cell->coordinators[0], as_child ? &join->cell : NULL);
+        clv_add_follower(protocol, join->cell->members[0], as_child ? &join->cell : NULL);
     if (!follower) {
         return;
     }
@@ -50,11 +50,9 @@ static void place(clv_protocol *protocol, clv_id joiner, Clv__Join *join) {
         admit(protocol, join, !seated);
         return;
     }
-    if (is_lone(join)) {
-        clv_reserve(protocol, child);
-    }
+    const bool has_seat = is_lone(join) && clv_reserve(protocol, child);
     redirect(protocol, joiner, clv_peers_contact(protocol, child->id),
-             seated ? CLV__ERRAND__TAKE_SEAT : CLV__ERRAND__TAKE_SLOT);
+             has_seat ? CLV__ERRAND__TAKE_SEAT : CLV__ERRAND__TAKE_SLOT);
 }
 
 // Frees the joiner's own old place, or that of the leader whom it succeeds.
@@ -78,7 +76,7 @@ void clv_on_join(clv_protocol *protocol, clv_id from, Clv__Join *join) {
     const Clv__Roster *above = tree->superior.roster;
     const bool descends = join->errand != CLV__ERRAND__FIND_ROOT;
     tree->arrivals += descends && is_lone(join);
-    clv_peers_learn(protocol, join->cell->coordinators[0]);
+    clv_peers_learn(protocol, join->cell->members[0]);
 
     // Its own admission may be on the way.
     const bool moving = tree->attempt.target && !tree->follower_count;

@@ -45,10 +45,10 @@ static void send_echo(clv_protocol *protocol, const Clv__Beat *beat, bool must) 
 }
 
 // Leaves the superior's roster to the caller.
-static void break_off(clv_protocol *protocol) {
+static void break_off(clv_protocol *protocol, double hail_delay) {
     clv_tree *tree = protocol->tree;
     if (tree->superior.id) {
-        clv_add_strays(protocol, tree->superior.roster);
+        clv_add_strays(protocol, tree->superior.roster, hail_delay);
     }
     tree->broke_off_at = MIN(clv_tree_rank(tree).depth + clv_tree_depth(tree), CLV_MAX_COUNT);
     if (!tree->leads) {
@@ -65,14 +65,14 @@ static void break_off(clv_protocol *protocol) {
 
 void clv_become_root(clv_protocol *protocol) {
     Clv__Roster *roster = protocol->tree->superior.roster;
-    break_off(protocol);
+    break_off(protocol, 0);
     clv__roster__free_unpacked(roster, NULL);
 }
 
 static bool has_slot(const Clv__Roster *roster, clv_id leader) {
     bool found = false;
     for (size_t i = 0; i < roster->n_children; i++) {
-        found |= roster->children[i]->coordinators[0]->id == leader;
+        found |= roster->children[i]->members[0]->id == leader;
     }
     return found;
 }
@@ -98,8 +98,10 @@ static void take_roster(clv_protocol *protocol, Clv__Roster **taken) {
     Clv__Roster *old = tree->superior.roster, *roster = tree->superior.roster = *taken;
     *taken = NULL;
     const bool leads = clv_seat_of(roster, protocol->id) == roster->n_members;
-    if (!old || clv_line_digest(old) != clv_line_digest(roster)) {
+    if (!old || clv_line_digest(old, false) != clv_line_digest(roster, false)) {
         clv_revise_roster(tree);
+    } else if (clv_line_digest(old, true) != clv_line_digest(roster, true)) {
+        tree->serial++; // it can wait for the regular beat
     }
     clv__roster__free_unpacked(old, NULL);
     clv_adopt_limits(protocol, roster->limits);
@@ -171,17 +173,17 @@ static void take_over(clv_protocol *protocol) {
     clv_tell(protocol, vacated ? CLEAVE_LOG_INFO : CLEAVE_LOG_WARNING,
              "taking over the cell from %s, which %s", clv_peers_name(protocol, tree->superior.id),
              vacated ? "left" : "fell silent");
-    break_off(protocol);
+    break_off(protocol, clv_interval(protocol) / 2); // most will follow or admit it before then
     tree->succession.formerly = roster->cell;
     tree->succession.vacated = vacated;
     for (size_t i = clv_seat_of(roster, protocol->id) + 1; i < roster->n_members; i++) {
         inherit(protocol, roster->members[i], NULL);
     }
     for (size_t i = 0; i < roster->n_children; i++) {
-        inherit(protocol, roster->children[i]->coordinators[0], &roster->children[i]);
+        inherit(protocol, roster->children[i]->members[0], &roster->children[i]);
     }
     if (roster->n_ancestors) {
-        clv_start_joining(protocol, roster->ancestors[0]->coordinators[0], CLV__ERRAND__TAKE_SLOT);
+        clv_start_joining(protocol, roster->ancestors[0]->members[0], CLV__ERRAND__TAKE_SLOT);
     }
     clv__roster__free_unpacked(roster, NULL);
 }

@@ -63,11 +63,11 @@ void clv_add_stray(clv_protocol *protocol, const Clv__Contact *contact, double d
 }
 
 // A few at a time, since the first to reply usually makes the rest needless.
-void clv_add_strays(clv_protocol *protocol, const Clv__Roster *roster) {
+void clv_add_strays(clv_protocol *protocol, const Clv__Roster *roster, double delay) {
     const Clv__Contact *named;
     for (size_t i = 0; (named = clv_named_in(roster, i)); i++) {
         const size_t round = i / HAILED_AT_ONCE;
-        clv_add_stray(protocol, named, (double)round * clv_interval(protocol) / 2);
+        clv_add_stray(protocol, named, delay + (double)round * clv_interval(protocol) / 2);
     }
 }
 
@@ -138,7 +138,7 @@ static double hail_strays(clv_protocol *protocol) {
             continue;
         }
         if (protocol->now >= stray->due) {
-            if (!clv_tree_is_neighbour(protocol, stray->id)) {
+            if (!clv_is_joining(tree) && !clv_tree_is_neighbour(protocol, stray->id)) {
                 send_hail(protocol, stray->id, CLV__HAIL__TURN__OPENING);
             }
             stray->due = protocol->now + clv_jitter(protocol, stray->pause);

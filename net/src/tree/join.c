@@ -34,10 +34,13 @@ bool clv_is_unproven(const clv_tree *tree) {
     return unproven;
 }
 
+bool clv_is_joining(const clv_tree *tree) {
+    return tree->attempt.target && tree->attempt.tries <= 1;
+}
+
 void clv_start_joining(clv_protocol *protocol, const Clv__Contact *entry, Clv__Errand errand) {
     clv_attempt *attempt = &protocol->tree->attempt;
-    // An attempt gives way only once it has gone unanswered.
-    if (entry->id != protocol->id && (!attempt->target || attempt->tries > 1)) {
+    if (entry->id != protocol->id && !clv_is_joining(protocol->tree)) {
         clv_peers_learn(protocol, entry);
         *attempt = (clv_attempt){
             .target = entry->id, .entry = entry->id, .errand = errand, .due = protocol->now};

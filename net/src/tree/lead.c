@@ -87,8 +87,8 @@ void clv_remove_follower(clv_protocol *protocol, clv_follower *follower) {
 void clv_give_up_follower(clv_protocol *protocol, clv_follower *follower) {
     const double delay = clv_interval(protocol);
     clv_add_stray(protocol, clv_peers_contact(protocol, follower->id), delay / 8);
-    for (size_t i = 1; follower->cell && i < follower->cell->n_coordinators; i++) {
-        clv_add_stray(protocol, follower->cell->coordinators[i], delay);
+    for (size_t i = 1; follower->cell && i < follower->cell->n_members; i++) {
+        clv_add_stray(protocol, follower->cell->members[i], delay);
     }
     clv_remove_follower(protocol, follower);
 }

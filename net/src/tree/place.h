@@ -112,7 +112,7 @@ double clv_jitter(clv_protocol *protocol, double seconds); // within a quarter e
 // roster.c. A draft points into itself and at peers, so it is sent at once and never copied.
 typedef struct clv_cell_draft {
     Clv__Cell cell;
-    Clv__Contact *coordinators[CLV_MAX_NAMED];
+    Clv__Contact *members[CLV_MAX_NAMED];
 } clv_cell_draft;
 
 typedef struct clv_roster_draft {
@@ -126,14 +126,15 @@ typedef struct clv_roster_draft {
 
 Clv__Cell *clv_draft_cell(clv_protocol *protocol, clv_cell_draft *draft);
 Clv__Roster *clv_draft_roster(clv_protocol *protocol, clv_roster_draft *draft); // of its own cell
-Clv__Cell clv_cell_of(const Clv__Roster *roster);
 uint64_t clv_cell_digest(uint64_t digest, const Clv__Cell *cell);
-uint64_t clv_line_digest(const Clv__Roster *roster);       // of all that its children pass on
 Clv__Contact *clv_root_of(const Clv__Roster *roster);      // the root's leader
 size_t clv_seat_of(const Clv__Roster *roster, clv_id id);  // `n_members` if it has none
 bool clv_is_in_line(const Clv__Roster *roster, clv_id id); // it leads this cell or an ancestor
 
-// Those that a roster names, the more useful for finding the tree first. Null past the last.
+// Of the cells from the roster's own to the root, which its children pass on.
+uint64_t clv_line_digest(const Clv__Roster *roster, bool with_members);
+
+// Those that a roster names, from the root down. Null past the last.
 const Clv__Contact *clv_named_in(const Clv__Roster *roster, size_t position);
 
 // lead.c
@@ -161,7 +162,9 @@ typedef struct clv_vacancies {
 
 clv_vacancies clv_find_vacancies(const clv_protocol *protocol);
 Clv__Room clv_room_of_new_cell(const clv_protocol *protocol);
-void clv_reserve(const clv_protocol *protocol, clv_follower *child);
+
+// For one more joiner. False if its seat is in a cell that it or one ahead of it has yet to found.
+bool clv_reserve(const clv_protocol *protocol, clv_follower *child);
 
 // admit.c
 void clv_on_join(clv_protocol *protocol, clv_id from, Clv__Join *join);
@@ -170,13 +173,14 @@ void clv_on_join(clv_protocol *protocol, clv_id from, Clv__Join *join);
 Clv__Rank clv_tree_rank(const clv_tree *tree);
 bool clv_ranks_before(const Clv__Rank *first, const Clv__Rank *second); // null is the last
 bool clv_is_unproven(const clv_tree *tree); // a successor that nobody follows yet
+bool clv_is_joining(const clv_tree *tree);  // with answers; other attempts give way to new ones
 void clv_start_joining(clv_protocol *protocol, const Clv__Contact *entry, Clv__Errand errand);
 void clv_on_redirect(clv_protocol *protocol, clv_id from, const Clv__Redirect *redirect);
 double clv_join_tick(clv_protocol *protocol);
 
 // hail.c
 void clv_add_stray(clv_protocol *protocol, const Clv__Contact *contact, double delay);
-void clv_add_strays(clv_protocol *protocol, const Clv__Roster *roster);
+void clv_add_strays(clv_protocol *protocol, const Clv__Roster *roster, double delay);
 void clv_forget_stray(clv_tree *tree, clv_id id);
 void clv_on_hail(clv_protocol *protocol, clv_id from, const Clv__Hail *hail);
 double clv_hail_tick(clv_protocol *protocol);

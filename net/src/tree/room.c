@@ -12,9 +12,11 @@ static uint32_t reservations(const clv_protocol *protocol, const clv_follower *c
     return count <= CLV_MAX_COUNT && protocol->now < expiry ? count : 0;
 }
 
-void clv_reserve(const clv_protocol *protocol, clv_follower *child) {
-    child->sent = child->arrivals + reservations(protocol, child) + 1;
+bool clv_reserve(const clv_protocol *protocol, clv_follower *child) {
+    const uint32_t ahead = reservations(protocol, child);
+    child->sent = child->arrivals + ahead + 1;
     child->last_sent = protocol->now;
+    return ahead < child->room.all_seats;
 }
 
 // What is left once the joiners have filled the seats, and then founded cells and filled those.

@@ -3,10 +3,6 @@
 
 #include <sys/param.h>
 
-static size_t named_count(size_t members, unsigned coordinators) {
-    return MIN(members, MIN(coordinators, CLV_MAX_NAMED));
-}
-
 static void list_members(clv_protocol *protocol, Clv__Contact **contacts, size_t count) {
     for (size_t i = 0; i < count; i++) {
         const clv_id id = i ? protocol->tree->followers[i - 1].id : protocol->id;
@@ -18,18 +14,18 @@ Clv__Cell *clv_draft_cell(clv_protocol *protocol, clv_cell_draft *draft) {
     Clv__Cell *cell = &draft->cell;
     clv__cell__init(cell);
     cell->id = protocol->tree->cell;
-    cell->coordinators = draft->coordinators;
-    cell->n_coordinators =
-        named_count(protocol->tree->member_count + 1, protocol->node.coordinators);
-    list_members(protocol, cell->coordinators, cell->n_coordinators);
+    cell->members = draft->members;
+    cell->n_members = MIN(protocol->tree->member_count + 1, CLV_MAX_NAMED);
+    list_members(protocol, cell->members, cell->n_members);
     return cell;
 }
 
-Clv__Cell clv_cell_of(const Clv__Roster *roster) {
+static Clv__Cell cell_of(const Clv__Roster *roster) {
     Clv__Cell cell = CLV__CELL__INIT;
     cell.id = roster->cell;
-    cell.coordinators = roster->members;
-    cell.n_coordinators = named_count(roster->n_members, roster->limits->coordinators);
+    cell.members = roster->members;
+    cell.n_members =
+        MIN(roster->n_members, roster->n_ancestors ? CLV_MAX_NAMED : CLV_MAX_NAMED_AT_ROOT);
     return cell;
 }
 
@@ -61,7 +57,7 @@ Clv__Roster *clv_draft_roster(clv_protocol *protocol, clv_roster_draft *draft) {
     }
     roster->ancestors = draft->ancestors;
     if (above) {
-        draft->parent = clv_cell_of(above);
+        draft->parent = cell_of(above);
         roster->ancestors[roster->n_ancestors++] = &draft->parent;
         for (size_t i = 0; i < above->n_ancestors; i++) {
             roster->ancestors[roster->n_ancestors++] = above->ancestors[i];
@@ -72,23 +68,24 @@ Clv__Roster *clv_draft_roster(clv_protocol *protocol, clv_roster_draft *draft) {
 
 uint64_t clv_cell_digest(uint64_t digest, const Clv__Cell *cell) {
     digest = clv_digest(digest, cell->id);
-    for (size_t i = 0; i < cell->n_coordinators; i++) {
-        digest = clv_digest(digest, cell->coordinators[i]->id);
+    for (size_t i = 0; i < cell->n_members; i++) {
+        digest = clv_digest(digest, cell->members[i]->id);
     }
     return digest;
 }
 
-uint64_t clv_line_digest(const Clv__Roster *roster) {
-    const Clv__Cell cell = clv_cell_of(roster);
-    uint64_t digest = clv_cell_digest(clv_digest(roster->rank->root, roster->rank->depth), &cell);
-    for (size_t i = 0; i < roster->n_ancestors; i++) {
-        digest = clv_cell_digest(digest, roster->ancestors[i]);
+uint64_t clv_line_digest(const Clv__Roster *roster, bool with_members) {
+    const Clv__Cell own = cell_of(roster);
+    uint64_t digest = clv_digest(roster->rank->root, roster->rank->depth);
+    for (size_t i = 0; i <= roster->n_ancestors; i++) {
+        const Clv__Cell *cell = i ? roster->ancestors[i - 1] : &own;
+        digest = with_members ? clv_cell_digest(digest, cell) : clv_digest(digest, cell->id);
     }
     return digest;
 }
 
 Clv__Contact *clv_root_of(const Clv__Roster *roster) {
-    return roster->n_ancestors ? roster->ancestors[roster->n_ancestors - 1]->coordinators[0]
+    return roster->n_ancestors ? roster->ancestors[roster->n_ancestors - 1]->members[0]
                                : roster->members[0];
 }
 
@@ -103,30 +100,29 @@ size_t clv_seat_of(const Clv__Roster *roster, clv_id id) {
 bool clv_is_in_line(const Clv__Roster *roster, clv_id id) {
     bool found = roster->members[0]->id == id;
     for (size_t i = 0; i < roster->n_ancestors; i++) {
-        found |= roster->ancestors[i]->coordinators[0]->id == id;
+        found |= roster->ancestors[i]->members[0]->id == id;
     }
     return found;
 }
 
-// Counts `*position` down past the cells' coordinators, unless it is among them.
-static const Clv__Contact *named_among(Clv__Cell *const *cells, size_t count, size_t *position) {
-    for (size_t i = 0; i < count; i++) {
-        if (*position < cells[i]->n_coordinators) {
-            return cells[i]->coordinators[*position];
-        }
-        *position -= cells[i]->n_coordinators;
+// Counts `*position` down past the cell's members, unless it is among them.
+static const Clv__Contact *named_in_cell(const Clv__Cell *cell, size_t *position) {
+    if (*position < cell->n_members) {
+        return cell->members[*position];
     }
+    *position -= cell->n_members;
     return NULL;
 }
 
 const Clv__Contact *clv_named_in(const Clv__Roster *roster, size_t position) {
-    const Clv__Contact *named = named_among(roster->ancestors, roster->n_ancestors, &position);
-    if (named) {
-        return named;
+    const Clv__Contact *named = NULL;
+    for (size_t i = roster->n_ancestors; i-- > 0 && !named;) {
+        named = named_in_cell(roster->ancestors[i], &position);
     }
-    if (position < roster->n_members) {
-        return roster->members[position];
+    const Clv__Cell own = {.members = roster->members, .n_members = roster->n_members};
+    named = named ? named : named_in_cell(&own, &position);
+    for (size_t i = 0; i < roster->n_children && !named; i++) {
+        named = named_in_cell(roster->children[i], &position);
     }
-    position -= roster->n_members;
-    return named_among(roster->children, roster->n_children, &position);
+    return named;
 }

@@ -9,7 +9,7 @@
 enum {
     MAX_CELLS = 16384,
     MAX_ASKED = 32,    // at once, since each may need a connection
-    MAX_TRIES = 6,     // an interval apart
+    MAX_TRIES = 12,    // an interval apart, which leaves time for a dial to fail and a lookup
     MAX_TIMEOUTS = 24, // that a whole survey may take
 };
 
@@ -17,8 +17,8 @@ typedef struct question {
     clv_entry entry;
     uint64_t parent;
     bool climbs; // the answer only shows the way to the root
-    clv_id coordinators[CLV_MAX_NAMED];
-    size_t coordinator_count;
+    clv_id members[CLV_MAX_NAMED];
+    size_t member_count;
     unsigned tries;
     double due;
 } question;
@@ -68,15 +68,15 @@ static void ask_entry(clv_protocol *protocol, bool climbs) {
     question *added = add_question(protocol, 0);
     if (added) {
         added->climbs = climbs;
-        added->coordinators[added->coordinator_count++] = protocol->survey->entry;
+        added->members[added->member_count++] = protocol->survey->entry;
     }
 }
 
 static void ask_cell(clv_protocol *protocol, const Clv__Cell *cell, uint64_t parent) {
     question *added = add_question(protocol, parent);
-    for (size_t i = 0; added && i < cell->n_coordinators; i++) {
-        clv_peers_learn(protocol, cell->coordinators[i]);
-        added->coordinators[added->coordinator_count++] = cell->coordinators[i]->id;
+    for (size_t i = 0; added && i < MIN(cell->n_members, CLV_MAX_NAMED); i++) {
+        clv_peers_learn(protocol, cell->members[i]);
+        added->members[added->member_count++] = cell->members[i]->id;
     }
 }
 
@@ -143,10 +143,10 @@ void clv_survey_on_question(clv_protocol *protocol, clv_id from, const Clv__Ques
     }
 }
 
-// Each try goes to the next coordinator.
+// Each try goes to the next member.
 static void ask(clv_protocol *protocol, question *asked) {
     protocol->survey->asked += !asked->tries;
-    const clv_id to = asked->coordinators[asked->tries++ % asked->coordinator_count];
+    const clv_id to = asked->members[asked->tries++ % asked->member_count];
     asked->due = protocol->now + clv_interval(protocol);
     if (to == protocol->id) {
         clv_roster_draft draft;

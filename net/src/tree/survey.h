@@ -8,7 +8,7 @@ void clv_survey_start(clv_protocol *protocol);
 void clv_survey_destroy(clv_protocol *protocol);
 void clv_survey_tick(clv_protocol *protocol);
 
-void clv_survey_on_question(clv_protocol *protocol, clv_id from, const Clv__Question *question);
-void clv_survey_on_answer(clv_protocol *protocol, uint64_t question, const Clv__Roster *roster);
+void clv_survey_on_question(clv_protocol *protocol, clv_id from, const Clv__Question *asked);
+void clv_survey_on_answer(clv_protocol *protocol, uint64_t id, const Clv__Roster *roster);
 
 #endif

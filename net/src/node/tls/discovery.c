@@ -16,7 +16,7 @@ enum {
     SEAL_SIZE = 16,
     REMEMBERED_PROBES = 256,
     ANSWERS_PER_SECOND = 200,
-    OPEN_PROBES = 4, // Wi-Fi holds a broadcast back until sleeping phones wake
+    TREES_PER_PROBE = 8,
     PACKETS_PER_TURN = 16,
 };
 
@@ -48,8 +48,9 @@ struct clv_discovery {
 
     clv_sighted *sighted;
     void *self;
-    uint8_t asked[OPEN_PROBES][NONCE_SIZE];
-    size_t probe_count;
+    packet probe; // the latest
+    uint8_t trees[TREES_PER_PROBE][sizeof(uint64_t)];
+    unsigned tree_count;
 };
 
 // The first `out_size` bytes of the keyed hash of the purpose and the data.
@@ -81,18 +82,11 @@ static void transmit(int fd, const packet *message, const clv_endpoint *to) {
     sendto(fd, message, sizeof *message, 0, &to->any, clv_endpoint_size(to));
 }
 
-static bool is_among(uint8_t (*nonces)[NONCE_SIZE], size_t count, const packet *message) {
-    for (size_t i = 0; i < count; i++) {
-        if (memcmp(nonces[i], message->nonce, NONCE_SIZE) == 0) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static bool is_new(clv_discovery *discovery, const packet *probe) {
-    if (is_among(discovery->answered, REMEMBERED_PROBES, probe)) {
-        return false;
+    for (size_t i = 0; i < REMEMBERED_PROBES; i++) {
+        if (memcmp(discovery->answered[i], probe->nonce, NONCE_SIZE) == 0) {
+            return false;
+        }
     }
     memcpy(discovery->answered[discovery->answer_count++ % REMEMBERED_PROBES], probe->nonce,
            NONCE_SIZE);
@@ -132,13 +126,22 @@ static void answer(clv_discovery *discovery, const packet *probe, const clv_endp
     }
 }
 
-static bool is_own_tree(const clv_discovery *discovery, const packet *reply) {
-    packet own = *reply;
-    return name_tree(discovery, &own) && memcmp(own.tree, reply->tree, sizeof own.tree) == 0;
+static bool is_new_tree(clv_discovery *discovery, const packet *reply) {
+    for (unsigned i = 0; i < discovery->tree_count; i++) {
+        if (memcmp(discovery->trees[i], reply->tree, sizeof reply->tree) == 0) {
+            return false;
+        }
+    }
+    if (discovery->tree_count == TREES_PER_PROBE) {
+        return false;
+    }
+    memcpy(discovery->trees[discovery->tree_count++], reply->tree, sizeof reply->tree);
+    return true;
 }
 
 static void take_answer(clv_discovery *discovery, const packet *reply, const clv_endpoint *from) {
-    if (!is_among(discovery->asked, OPEN_PROBES, reply) || is_own_tree(discovery, reply)) {
+    if (memcmp(reply->nonce, discovery->probe.nonce, NONCE_SIZE) != 0 ||
+        !is_new_tree(discovery, reply)) {
         return;
     }
     clv_endpoint stated = {.v6.sin6_family = AF_INET6};
@@ -194,18 +197,22 @@ static bool everyone_on(const struct ifaddrs *interface, clv_endpoint *everyone)
 }
 
 void clv_discovery_probe(clv_discovery *discovery) {
-    packet probe;
+    packet *probe = &discovery->probe;
     struct ifaddrs *list = NULL;
-    if (RAND_bytes((unsigned char *)&probe, sizeof probe) != 1 || !seal(discovery, PROBE, &probe) ||
+    if (RAND_bytes((unsigned char *)probe, sizeof *probe) != 1 || !seal(discovery, PROBE, probe) ||
         getifaddrs(&list) != 0) {
         return;
     }
-    memcpy(discovery->asked[discovery->probe_count++ % OPEN_PROBES], probe.nonce, NONCE_SIZE);
+    discovery->tree_count = 0;
+    packet own = *probe;
+    if (name_tree(discovery, &own)) {
+        is_new_tree(discovery, &own);
+    }
     for (const struct ifaddrs *interface = list; interface; interface = interface->ifa_next) {
         clv_endpoint everyone;
         if (everyone_on(interface, &everyone)) {
             clv_endpoint_set_port(&everyone, CLEAVE_DEFAULT_PORT);
-            transmit(discovery->asking.fd, &probe, &everyone);
+            transmit(discovery->asking.fd, probe, &everyone);
         }
     }
     freeifaddrs(list);

@@ -7,7 +7,8 @@
 
 typedef struct clv_discovery clv_discovery;
 
-// A member of a tree other than this node's listens at `endpoint`.
+// A member of a tree other than this node's listens at `endpoint`. The first of its tree to answer
+// a probe is reported.
 typedef void clv_sighted(void *self, const clv_endpoint *endpoint);
 
 // Answers probes if `answers`, and can send them if it has `sighted`. Null and errno on failure.

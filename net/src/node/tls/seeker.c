@@ -131,14 +131,12 @@ static void on_sighted(void *self, const clv_endpoint *endpoint) {
     }
 }
 
-// A member probes once: it only looks for a tree to merge with, which can wait for a later attempt.
+// A member only looks for a tree to merge with, which can wait for its next attempt.
 static void probe(way *tried) {
     const clv_link_host *host = &tried->seeker->tls->host;
-    if (tried->probes < PROBES) {
-        const unsigned worth = host->tree(host->self) ? PROBES : 1;
-        tried->probes += worth;
+    if (tried->probes++ < (host->tree(host->self) ? 1 : PROBES)) {
         clv_discovery_probe(tried->seeker->discovery);
-        clv_fire_in(tried->timer, worth * PROBE_SECONDS);
+        clv_fire_in(tried->timer, PROBE_SECONDS);
     } else {
         fail(tried, &(clv_fault){CLV_CAUSE_SILENCE,
                                  "no member of this group answered on the local networks"});
