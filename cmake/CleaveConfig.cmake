@@ -1,5 +1,5 @@
-# find_package(Cleave [COMPONENTS runtime kernels image net mpi]) gives Cleave::<component>, its twin
-# Cleave::<component>_static, and cleave_add_kernels(). An app that links Cleave::mpi links MPI too.
+# find_package(Cleave [COMPONENTS runtime kernels image]) gives Cleave::<component>, its twin
+# Cleave::<component>_static, and cleave_add_kernels().
 
 include("${CMAKE_CURRENT_LIST_DIR}/CleaveLibraries.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/CleaveKernels.cmake")

@@ -131,7 +131,7 @@ Test(guest, the_nodes_thread_blocks_signals) {
     test_node seed = start_node((cleave_node_desc){.log = note_mask, .user = &seen});
     mock peer = mock_connect(seed.info.address);
     cr_assert_not(mock_secure(&peer, &other_group, true));
-    spin_until(atomic_load(&seen));
+    spin_until(seen);
     cr_assert_eq(seen, 3);
     mock_close(&peer);
     stop_node(&seed);
