@@ -15,8 +15,9 @@ struct clv_protocol {
 
     struct clv_work *work;
     struct clv_tree *tree;
-    struct clv_survey *survey; // while there is one
     struct clv_peers *peers;
+    struct clv_survey *survey; // while `surveying`, unless memory ran out
+    bool surveying;
 
     clv_transport transport;
     uint64_t incarnation, random;

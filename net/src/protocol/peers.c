@@ -115,13 +115,18 @@ clv_peer *clv_peers_use(clv_protocol *protocol, clv_id id) {
         peer = clv_table_add(table, id, sizeof *peer);
         if (peer) {
             blank(&peer->contact, id);
-            peer->heard_directly = -INFINITY;
+            peer->heard_directly = peer->departed = -INFINITY;
         }
     }
     if (peer) {
         peer->used = protocol->now;
     }
     return peer;
+}
+
+bool clv_peers_has_left(const clv_protocol *protocol, clv_id id) {
+    const clv_peer *peer = clv_peers_find(protocol, id);
+    return peer && protocol->now < peer->departed + 4 * protocol->timeout;
 }
 
 static bool learn(clv_protocol *protocol, const Clv__Contact *contact, bool preferred) {

@@ -11,7 +11,8 @@ typedef struct clv_peer {
     clv_id introducer;    // the last other node that named it
     uint64_t incarnation; // if `met`
     double used, heard_directly;
-    bool met, departed;
+    double departed; // when it said goodbye, unless it has spoken since
+    bool met;
     bool wanted;               // since it was last unreachable, a frame was worth a lookup
     struct clv_detour *detour; // once the direct way has failed
 } clv_peer;
@@ -41,6 +42,9 @@ clv_peer *clv_peers_find(const clv_protocol *protocol, clv_id id);
 
 // Finds or adds it, and keeps it from being forgotten. Null for this node, or if there is no room.
 clv_peer *clv_peers_use(clv_protocol *protocol, clv_id id);
+
+// Whether it said goodbye so lately that whoever still names it is out of date.
+bool clv_peers_has_left(const clv_protocol *protocol, clv_id id);
 
 // As clv_peers_learn(), for addresses that are known to work.
 bool clv_peers_confirm(clv_protocol *protocol, const Clv__Contact *contact);

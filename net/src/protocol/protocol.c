@@ -66,7 +66,6 @@ static void set_clock(clv_protocol *protocol, double driver_now) {
         clv_tell(protocol, CLEAVE_LOG_INFO, "this node stood still for %.1f s, and joins anew",
                  gap);
         protocol->incarnation++;
-        clv_say_goodbye(protocol);
         clv_tree_start_anew(protocol);
     }
 }
@@ -112,8 +111,7 @@ void clv_protocol_found_tree(clv_protocol *protocol, double now) {
 void clv_protocol_leave(clv_protocol *protocol, double now) {
     set_clock(protocol, now);
     clv_work_leave(protocol);
-    clv_tree_hand_over(protocol);
-    clv_say_goodbye(protocol);
+    clv_tree_leave(protocol);
 }
 
 void clv_protocol_offer(clv_protocol *protocol, double now, void *task, const Clv__Job *job) {

@@ -16,8 +16,11 @@ enum {
     MATES_ASKED = 3,
 };
 
-// These count heartbeat intervals.
-enum { LOOKUP_PATIENCE = 2, ROUTE_PATIENCE = 2, PROBE_PAUSE = 10, MAX_LOOKUP_PAUSE = 16 };
+enum {
+    LOOKUP_SECONDS = 1,    // until one has failed
+    MAX_PAUSE_SECONDS = 8, // between lookups that fail
+    PROBE_SECONDS = 5,     // between tries of the direct way
+};
 
 typedef struct clv_detour {
     clv_id *route; // the relays and then the peer, or null
@@ -31,8 +34,8 @@ typedef struct clv_detour {
     unsigned held_count;
 } clv_detour;
 
-static bool have_passed(const clv_protocol *protocol, double intervals, double since) {
-    return protocol->now - since >= intervals * clv_interval(protocol);
+static bool have_passed(const clv_protocol *protocol, double seconds, double since) {
+    return protocol->now - since >= seconds;
 }
 
 static clv_detour *detour_of(clv_peer *peer) {
@@ -72,12 +75,13 @@ static void end_lookup(clv_protocol *protocol, clv_peer *peer, bool found) {
     }
     detour->held_count = 0;
     detour->looking = false;
-    detour->pause = found ? 1 : MIN(2 * MAX(detour->pause, 1), MAX_LOOKUP_PAUSE);
+    detour->pause = found ? CLV_RETRY_SECONDS
+                          : MIN(2 * MAX(detour->pause, CLV_RETRY_SECONDS), MAX_PAUSE_SECONDS);
 }
 
 void clv_relay_expire(clv_protocol *protocol, clv_peer *peer) {
     clv_detour *detour = peer->detour;
-    if (detour && detour->looking && have_passed(protocol, LOOKUP_PATIENCE, detour->looked)) {
+    if (detour && detour->looking && have_passed(protocol, LOOKUP_SECONDS, detour->looked)) {
         end_lookup(protocol, peer, false);
         drop_route(detour);
     }
@@ -179,7 +183,7 @@ static void look_up(clv_protocol *protocol, clv_peer *peer) {
 
 void clv_relay_unreachable(clv_protocol *protocol, clv_id id) {
     clv_peer *peer = clv_peers_find(protocol, id);
-    if (peer && peer->wanted && !peer->departed && detour_of(peer)) {
+    if (peer && peer->wanted && !clv_peers_has_left(protocol, id) && detour_of(peer)) {
         peer->wanted = false;
         clv_relay_expire(protocol, peer);
         peer->detour->proved = -INFINITY;
@@ -194,10 +198,10 @@ void clv_relay_send(clv_protocol *protocol, clv_peer *peer, Clv__Envelope *envel
     clv_relay_expire(protocol, peer);
     if (detour->route) {
         // The old route serves until the lookup ends.
-        if (have_passed(protocol, ROUTE_PATIENCE, detour->unanswered)) {
+        if (have_passed(protocol, 2 * clv_interval(protocol), detour->unanswered)) {
             look_up(protocol, peer);
         }
-        if (have_passed(protocol, PROBE_PAUSE, detour->probed)) {
+        if (have_passed(protocol, PROBE_SECONDS, detour->probed)) {
             try_directly(protocol, peer);
         }
         detour->unanswered = MIN(detour->unanswered, protocol->now);
@@ -231,7 +235,7 @@ static void hear_by_relays(clv_protocol *protocol, clv_peer *peer, const Clv__En
     clv_detour *detour = peer->detour;
     if (detour && detour->route && !detour->looking) {
         detour->unanswered = INFINITY;
-    } else if (!detour || have_passed(protocol, PROBE_PAUSE, detour->proved)) {
+    } else if (!detour || have_passed(protocol, PROBE_SECONDS, detour->proved)) {
         take_route(protocol, peer, envelope->route, envelope->n_route - 1);
     }
 }
@@ -255,7 +259,7 @@ void clv_relay_hear(clv_protocol *protocol, clv_peer *peer, const Clv__Envelope 
         drop_route(detour);
         detour->proved = protocol->now;
         end_lookup(protocol, peer, true);
-    } else if (have_passed(protocol, 1, detour->probed)) {
+    } else if (have_passed(protocol, CLV_RETRY_SECONDS, detour->probed)) {
         try_directly(protocol, peer);
     }
 }
@@ -300,7 +304,7 @@ void clv_relay_on_lookup(clv_protocol *protocol, const Clv__Envelope *envelope) 
         return;
     }
     const clv_peer *target = clv_peers_find(protocol, lookup.target);
-    const bool in_touch = target && !have_passed(protocol, PROBE_PAUSE, target->heard_directly);
+    const bool in_touch = target && !have_passed(protocol, PROBE_SECONDS, target->heard_directly);
     const bool is_neighbour = clv_tree_is_neighbour(protocol, lookup.target);
     if (in_touch || is_neighbour || clv_tree_learn_from_roster(protocol, lookup.target)) {
         pass_lookup(protocol, lookup.target, &lookup);

@@ -4,6 +4,7 @@
 #include "protocol/relay.h"
 #include "tree/tree.h"
 #include "work/work.h"
+#include <math.h>
 #include <stdlib.h>
 
 enum { SMALL_FRAME = 1024, MAX_RELAYED = 4 * CLV_MAX_FRAME, VERSION_TAG = 1 << 3 };
@@ -49,21 +50,6 @@ void clv_send_work(clv_protocol *protocol, clv_id to, Clv__Work *work) {
     clv_send(protocol, to, CLV_ENVELOPE(WORK, work, work), CLV_INSIST);
 }
 
-void clv_say_goodbye(clv_protocol *protocol) {
-    unsigned count;
-    uint64_t serial;
-    const clv_neighbour *neighbours = clv_tree_neighbours(protocol, &count, &serial);
-    Clv__Goodbye goodbye = CLV__GOODBYE__INIT;
-    for (unsigned i = 0; i < count; i++) {
-        clv_send(protocol, neighbours[i].id, CLV_ENVELOPE(GOODBYE, goodbye, &goodbye), CLV_TRY);
-    }
-}
-
-static void end_life(clv_protocol *protocol, clv_id peer) {
-    clv_tree_lose(protocol, peer);
-    clv_work_lose(protocol, peer);
-}
-
 static const char *deliver(clv_protocol *protocol, Clv__Envelope *envelope) {
     const clv_id from = envelope->from;
     const char *fault = clv_check_body(envelope);
@@ -72,11 +58,13 @@ static const char *deliver(clv_protocol *protocol, Clv__Envelope *envelope) {
         return fault;
     }
     const bool reborn = peer->met && envelope->incarnation > peer->incarnation;
+    const bool departs = envelope->body_case == CLV__ENVELOPE__BODY_GOODBYE;
     peer->met = true;
     peer->incarnation = envelope->incarnation;
-    peer->departed = envelope->body_case == CLV__ENVELOPE__BODY_GOODBYE;
-    if (reborn || peer->departed) {
-        end_life(protocol, from);
+    peer->departed = departs ? protocol->now : -INFINITY;
+    if (reborn || departs) {
+        clv_tree_lose(protocol, from);
+        clv_work_lose(protocol, from);
     }
     clv_relay_hear(protocol, peer, envelope);
 

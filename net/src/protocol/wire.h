@@ -11,6 +11,10 @@
                       .body_case = CLV__ENVELOPE__BODY_##KIND,                                     \
                       .field = (message)})
 
+// Retries of joins, hails, lookups and questions are multiples of this. They wait for dials, which
+// take no less time where heartbeats are quicker.
+#define CLV_RETRY_SECONDS 0.5
+
 typedef enum clv_effort {
     CLV_INSIST, // look the peer up if the direct way fails
     CLV_TRY,    // it may well be gone, so take only the ways that are known
@@ -24,8 +28,5 @@ void clv_send_as_routed(clv_protocol *protocol, clv_id to, Clv__Envelope *envelo
 // As clv_protocol_receive().
 const char *clv_wire_receive(clv_protocol *protocol, clv_id from, const uint8_t *frame,
                              size_t size);
-
-// Tells the node's neighbours in the tree that this life is over.
-void clv_say_goodbye(clv_protocol *protocol);
 
 #endif

@@ -57,7 +57,7 @@ static void break_off(clv_protocol *protocol, double hail_delay) {
         tree->succession.formerly = 0;
     }
     tree->superior = (clv_superior){0};
-    tree->seek_due = protocol->now + clv_interval(protocol);
+    tree->seek_due = protocol->now + CLV_RETRY_SECONDS;
     tree->seek_pause = 0;
     clv_revise_roster(tree);
     clv_list_neighbours(protocol);
@@ -159,8 +159,7 @@ void clv_on_beat(clv_protocol *protocol, clv_id from, Clv__Beat *beat) {
 }
 
 static void inherit(clv_protocol *protocol, const Clv__Contact *contact, Clv__Cell **child) {
-    const clv_peer *peer = clv_peers_find(protocol, contact->id);
-    if (!peer || !peer->departed) {
+    if (!clv_peers_has_left(protocol, contact->id)) {
         clv_add_follower(protocol, contact, child);
     }
 }
@@ -173,7 +172,7 @@ static void take_over(clv_protocol *protocol) {
     clv_tell(protocol, vacated ? CLEAVE_LOG_INFO : CLEAVE_LOG_WARNING,
              "taking over the cell from %s, which %s", clv_peers_name(protocol, tree->superior.id),
              vacated ? "left" : "fell silent");
-    break_off(protocol, clv_interval(protocol) / 2); // most will follow or admit it before then
+    break_off(protocol, CLV_RETRY_SECONDS / 2); // most will follow or admit it before then
     tree->succession.formerly = roster->cell;
     tree->succession.vacated = vacated;
     for (size_t i = clv_seat_of(roster, protocol->id) + 1; i < roster->n_members; i++) {

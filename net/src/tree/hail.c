@@ -9,9 +9,9 @@ enum {
     MAX_STRAYS = 64,
     STRAY_SECONDS = 3600,
     HAILED_AT_ONCE = 4,
-    MAX_HAIL_PAUSE = 12, // intervals, as are the next two
-    ROOT_SEEK_PAUSE = 6,
-    NEWCOMER_SEEK_PAUSE = 2,
+    HAIL_SECONDS = 6, // the longest pauses, before jitter
+    ROOT_SEEK_SECONDS = 3,
+    NEWCOMER_SEEK_SECONDS = 1,
 };
 
 static clv_stray *find_stray(const clv_tree *tree, clv_id id) {
@@ -51,14 +51,13 @@ static clv_stray *new_stray(clv_protocol *protocol) {
 void clv_add_stray(clv_protocol *protocol, const Clv__Contact *contact, double delay) {
     const clv_id id = contact->id;
     clv_peers_learn(protocol, contact);
-    const clv_peer *peer = clv_peers_find(protocol, id);
-    if (!peer || peer->departed) {
+    if (!clv_peers_find(protocol, id) || clv_peers_has_left(protocol, id)) {
         return;
     }
     clv_stray *stray = find_stray(protocol->tree, id);
     const double due = MIN(stray ? stray->due : INFINITY, protocol->now + delay);
     if (stray || (stray = new_stray(protocol))) {
-        *stray = (clv_stray){id, protocol->now, due, clv_interval(protocol)};
+        *stray = (clv_stray){id, protocol->now, due, CLV_RETRY_SECONDS};
     }
 }
 
@@ -67,7 +66,7 @@ void clv_add_strays(clv_protocol *protocol, const Clv__Roster *roster, double de
     const Clv__Contact *named;
     for (size_t i = 0; (named = clv_named_in(roster, i)); i++) {
         const size_t round = i / HAILED_AT_ONCE;
-        clv_add_stray(protocol, named, delay + (double)round * clv_interval(protocol) / 2);
+        clv_add_stray(protocol, named, delay + (double)round * CLV_RETRY_SECONDS / 2);
     }
 }
 
@@ -107,7 +106,7 @@ static void move_toward(clv_protocol *protocol, const Clv__Hail *hail) {
     }
     // Only the side that moves remembers, so a short-lived joiner leaves nothing behind.
     if (hail->turn != CLV__HAIL__TURN__PASSED && !find_stray(protocol->tree, hail->hailer->id)) {
-        clv_add_stray(protocol, hail->hailer, 2 * clv_interval(protocol));
+        clv_add_stray(protocol, hail->hailer, 2 * CLV_RETRY_SECONDS);
     }
 }
 
@@ -142,7 +141,7 @@ static double hail_strays(clv_protocol *protocol) {
                 send_hail(protocol, stray->id, CLV__HAIL__TURN__OPENING);
             }
             stray->due = protocol->now + clv_jitter(protocol, stray->pause);
-            stray->pause = MIN(2 * stray->pause, MAX_HAIL_PAUSE * clv_interval(protocol));
+            stray->pause = MIN(2 * stray->pause, HAIL_SECONDS);
         }
         due = MIN(due, stray->due);
     }
@@ -155,10 +154,9 @@ static double seek(clv_protocol *protocol) {
         return INFINITY;
     }
     if (protocol->now >= tree->seek_due) {
-        const double interval = clv_interval(protocol);
-        tree->seek_pause = tree->member ? ROOT_SEEK_PAUSE * interval
-                                        : MIN(MAX(2 * tree->seek_pause, interval / 4),
-                                              NEWCOMER_SEEK_PAUSE * interval);
+        tree->seek_pause = tree->member ? ROOT_SEEK_SECONDS
+                                        : MIN(MAX(2 * tree->seek_pause, CLV_RETRY_SECONDS / 4),
+                                              NEWCOMER_SEEK_SECONDS);
         tree->seek_due = protocol->now + clv_jitter(protocol, tree->seek_pause);
         protocol->transport.seek(protocol->transport.self);
     }

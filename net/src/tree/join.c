@@ -70,8 +70,7 @@ void clv_on_redirect(clv_protocol *protocol, clv_id from, const Clv__Redirect *r
         attempt->hops = 0;
         attempt->target = attempt->entry;
         attempt->errand = CLV__ERRAND__FIND_ROOT;
-        attempt->due =
-            protocol->now + clv_jitter(protocol, ldexp(clv_interval(protocol), doublings));
+        attempt->due = protocol->now + clv_jitter(protocol, ldexp(CLV_RETRY_SECONDS, doublings));
     }
 }
 
@@ -93,7 +92,7 @@ static void send_join(clv_protocol *protocol) {
     tree->arrivals = 0;
     attempt->tries++;
     attempt->sent = protocol->now;
-    attempt->due = protocol->now + 2 * clv_interval(protocol);
+    attempt->due = protocol->now + 2 * CLV_RETRY_SECONDS;
 }
 
 double clv_join_tick(clv_protocol *protocol) {

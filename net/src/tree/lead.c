@@ -6,11 +6,9 @@
 #include <string.h>
 #include <sys/param.h>
 
-enum {
-    NEWS_PER_INTERVAL = 50, // changes that come faster share a beat
-    SMALL_TREE = 64,        // in nodes; a larger one's size spreads only with the regular beats
-};
+enum { SMALL_TREE = 64 }; // in nodes; a larger one's size spreads only with the regular beats
 
+#define NEWS_SECONDS 0.01 // changes that come faster share a beat
 #define LEAST_ROUND_TRIP 1e-5
 
 void clv_revise_roster(clv_tree *tree) {
@@ -85,10 +83,9 @@ void clv_remove_follower(clv_protocol *protocol, clv_follower *follower) {
 }
 
 void clv_give_up_follower(clv_protocol *protocol, clv_follower *follower) {
-    const double delay = clv_interval(protocol);
-    clv_add_stray(protocol, clv_peers_contact(protocol, follower->id), delay / 8);
+    clv_add_stray(protocol, clv_peers_contact(protocol, follower->id), CLV_RETRY_SECONDS / 8);
     for (size_t i = 1; follower->cell && i < follower->cell->n_members; i++) {
-        clv_add_stray(protocol, follower->cell->members[i], delay);
+        clv_add_stray(protocol, follower->cell->members[i], CLV_RETRY_SECONDS);
     }
     clv_remove_follower(protocol, follower);
 }
@@ -201,7 +198,7 @@ static double evict_silent(clv_protocol *protocol) {
 
 static double next_beats(const clv_protocol *protocol) {
     const clv_tree *tree = protocol->tree;
-    return tree->beaten + clv_interval(protocol) / (tree->has_news ? NEWS_PER_INTERVAL : 1);
+    return tree->beaten + MIN(clv_interval(protocol), tree->has_news ? NEWS_SECONDS : INFINITY);
 }
 
 double clv_lead_tick(clv_protocol *protocol) {

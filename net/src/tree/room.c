@@ -4,11 +4,11 @@
 
 #include <sys/param.h>
 
-enum { RESERVED_INTERVALS = 2 };
+enum { RESERVED_SECONDS = 1 };
 
 static uint32_t reservations(const clv_protocol *protocol, const clv_follower *child) {
     const uint32_t count = child->sent - child->arrivals;
-    const double expiry = child->last_sent + RESERVED_INTERVALS * clv_interval(protocol);
+    const double expiry = child->last_sent + RESERVED_SECONDS;
     return count <= CLV_MAX_COUNT && protocol->now < expiry ? count : 0;
 }
 

@@ -9,8 +9,9 @@
 enum {
     MAX_CELLS = 16384,
     MAX_ASKED = 32,    // at once, since each may need a connection
-    MAX_TRIES = 12,    // an interval apart, which leaves time for a dial to fail and a lookup
-    MAX_TIMEOUTS = 24, // that a whole survey may take
+    MAX_TRIES = 12,    // which leaves time for a dial to fail and a lookup
+    ENTRY_SECONDS = 5, // for a visitor to find any node
+    SURVEY_SECONDS = 60,
 };
 
 typedef struct question {
@@ -46,6 +47,7 @@ void clv_survey_destroy(clv_protocol *protocol) {
 
 void clv_survey_start(clv_protocol *protocol) {
     clv_survey_destroy(protocol);
+    protocol->surveying = true;
     protocol->survey = calloc(1, sizeof *protocol->survey);
     if (protocol->survey) {
         protocol->survey->started = protocol->now;
@@ -147,7 +149,7 @@ void clv_survey_on_question(clv_protocol *protocol, clv_id from, const Clv__Ques
 static void ask(clv_protocol *protocol, question *asked) {
     protocol->survey->asked += !asked->tries;
     const clv_id to = asked->members[asked->tries++ % asked->member_count];
-    asked->due = protocol->now + clv_interval(protocol);
+    asked->due = protocol->now + CLV_RETRY_SECONDS;
     if (to == protocol->id) {
         clv_roster_draft draft;
         clv_survey_on_answer(protocol, asked->entry.key, clv_draft_roster(protocol, &draft));
@@ -170,7 +172,7 @@ static void ask_those_due(clv_protocol *protocol) {
             drop_question(survey, open);
             survey->due = protocol->now;
         } else if (open->tries || survey->asked < MAX_ASKED) {
-            survey->due = MIN(survey->due, protocol->now + clv_interval(protocol));
+            survey->due = MIN(survey->due, protocol->now + CLV_RETRY_SECONDS);
             ask(protocol, open);
         }
     }
@@ -195,8 +197,7 @@ void clv_survey_tick(clv_protocol *protocol) {
             ask_entry(protocol, false);
         }
     }
-    const double deadline =
-        survey->started + (survey->entry ? MAX_TIMEOUTS : 2) * protocol->timeout;
+    const double deadline = survey->started + (survey->entry ? SURVEY_SECONDS : ENTRY_SECONDS);
     survey->over = protocol->now >= deadline || (survey->entry && !survey->questions.count);
     if (!survey->over) {
         clv_wake_by(protocol, survey->entry ? MIN(survey->due, deadline) : deadline);
@@ -210,12 +211,17 @@ void clv_survey_tick(clv_protocol *protocol) {
 
 bool clv_protocol_surveyed(clv_protocol *protocol, cleave_cell **cells, size_t *count) {
     clv_survey *survey = protocol->survey;
-    if (!survey || !survey->over) {
+    if (!protocol->surveying || (survey && !survey->over)) {
         return false;
     }
-    *cells = survey->cells;
-    *count = survey->count;
-    survey->cells = NULL;
-    clv_survey_destroy(protocol);
+    protocol->surveying = false;
+    *cells = NULL;
+    *count = 0;
+    if (survey) {
+        *cells = survey->cells;
+        *count = survey->count;
+        survey->cells = NULL;
+        clv_survey_destroy(protocol);
+    }
     return true;
 }

@@ -253,7 +253,7 @@ void clv_tree_become_member(clv_protocol *protocol) {
 void clv_tree_lose(clv_protocol *protocol, clv_id peer) {
     clv_tree *tree = protocol->tree;
     tree->due = protocol->now;
-    if (clv_peers_find(protocol, peer)->departed) {
+    if (clv_peers_has_left(protocol, peer)) {
         clv_forget_stray(tree, peer);
     }
     clv_follower *follower = clv_find_follower(tree, peer);
@@ -268,8 +268,18 @@ void clv_tree_lose(clv_protocol *protocol, clv_id peer) {
     }
 }
 
+static void say_goodbye(clv_protocol *protocol) {
+    const clv_tree *tree = protocol->tree;
+    Clv__Envelope *goodbye = CLV_ENVELOPE(GOODBYE, goodbye, &(Clv__Goodbye)CLV__GOODBYE__INIT);
+    for (unsigned i = 0; i < tree->neighbour_count; i++) {
+        clv_send(protocol, tree->neighbours[i].id, goodbye, CLV_TRY);
+    }
+    clv_send(protocol, tree->attempt.target, goodbye, CLV_TRY); // it may have admitted this node
+}
+
 void clv_tree_start_anew(clv_protocol *protocol) {
     clv_tree *tree = protocol->tree;
+    say_goodbye(protocol);
     tree->due = protocol->now;
     tree->attempt.target = 0;
     while (tree->follower_count) {
@@ -279,9 +289,10 @@ void clv_tree_start_anew(clv_protocol *protocol) {
     clv_become_root(protocol);
 }
 
-void clv_tree_hand_over(clv_protocol *protocol) {
+void clv_tree_leave(clv_protocol *protocol) {
     if (protocol->tree->has_news) {
         protocol->tree->beaten = -INFINITY;
         clv_lead_tick(protocol);
     }
+    say_goodbye(protocol);
 }

@@ -20,11 +20,11 @@ void clv_tree_become_member(clv_protocol *protocol);
 // `peer` has said goodbye, or is in a new life.
 void clv_tree_lose(clv_protocol *protocol, clv_id peer);
 
-// Gives up the node's place, and looks for a new one through those that it knew.
+// Says goodbye, gives up the node's place, and looks for a new one through those that it knew.
 void clv_tree_start_anew(clv_protocol *protocol);
 
-// Brings the followers' rosters up to date, before a goodbye.
-void clv_tree_hand_over(clv_protocol *protocol);
+// Brings the followers' rosters up to date, and says goodbye.
+void clv_tree_leave(clv_protocol *protocol);
 
 bool clv_tree_is_neighbour(const clv_protocol *protocol, clv_id peer);
 

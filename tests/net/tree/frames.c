@@ -1,11 +1,10 @@
 // Frames that no sound node would send, handed to a simulated one.
 #include "grove.h"
 
-#include "protocol/check.h"
-#include "protocol/peers.h"
+#include "tree/place.h"
 #include <math.h>
 
-enum { STRANGER = 77, OTHER = 78 };
+enum { STRANGER = 77, OTHER = 78, BULK = 50000 };
 
 static grove *g;
 
@@ -29,12 +28,14 @@ static Clv__Envelope envelope_from(clv_id from) {
     return envelope;
 }
 
-static const char *hand(clv_id from, const Clv__Envelope *envelope) {
-    uint8_t frame[4096];
-    cr_assert_leq(clv__envelope__get_packed_size(envelope), sizeof frame);
-    const char *fault =
-        clv_sim_inject(node_at(g, 0), from, frame, clv__envelope__pack(envelope, frame));
+static const char *hand_to(clv_sim_node *to, clv_id from, const Clv__Envelope *envelope) {
+    static uint8_t frame[2 * BULK];
+    const char *fault = clv_sim_inject(to, from, frame, clv__envelope__pack(envelope, frame));
     return fault ? fault : "";
+}
+
+static const char *hand(clv_id from, const Clv__Envelope *envelope) {
+    return hand_to(node_at(g, 0), from, envelope);
 }
 
 static const char *hand_beat(Clv__Beat *beat, clv_id *route, size_t route_size) {
@@ -101,6 +102,54 @@ Test(frames, a_goodbye_from_an_earlier_life_is_ignored) {
     envelope.incarnation = 1;
     hand(member, &envelope);
     cr_assert_eq(clv_sim_standing(node_at(g, 0)).members, 1);
+}
+
+// The founder's own roster, but with its child's leader named as the root's.
+Test(cycles, a_leader_that_is_its_own_ancestor_breaks_off) {
+    g = plant(1, FIGURE, 6);
+    clv_sim_node *child = node_at(g, 5);
+    clv_protocol *founder = clv_sim_protocol(node_at(g, 0), NULL);
+    clv_roster_draft draft;
+    Clv__Beat beat = CLV__BEAT__INIT;
+    beat.roster = clv_draft_roster(founder, &draft);
+    beat.roster->serial++;
+    beat.roster->ancestors = beat.roster->children;
+    beat.roster->n_ancestors = 1;
+    Clv__Tree tree = CLV__TREE__INIT;
+    tree.body_case = CLV__TREE__BODY_BEAT;
+    tree.beat = &beat;
+    Clv__Envelope envelope = envelope_from(founder->id);
+    envelope.body_case = CLV__ENVELOPE__BODY_TREE;
+    envelope.tree = &tree;
+
+    cr_assert_eq(clv_sim_standing(child).superior, founder->id);
+    cr_assert_str_eq(hand_to(child, founder->id, &envelope), "");
+    cr_assert_eq(clv_sim_standing(child).superior, 0);
+    assert_unharmed();
+}
+
+Test(frames, a_relay_holds_only_so_much_for_a_slow_node) {
+    static uint8_t bulk[BULK];
+    Clv__Payload payload = CLV__PAYLOAD__INIT;
+    payload.data = (ProtobufCBinaryData){sizeof bulk, bulk};
+    Clv__Fetched fetched = CLV__FETCHED__INIT;
+    fetched.payload = &payload;
+    Clv__Work work = CLV__WORK__INIT;
+    work.body_case = CLV__WORK__BODY_FETCHED;
+    work.fetched = &fetched;
+    clv_id route[] = {clv_sim_id(node_at(g, 0)), clv_sim_id(node_at(g, 1))};
+    Clv__Envelope envelope = envelope_from(STRANGER);
+    envelope.body_case = CLV__ENVELOPE__BODY_WORK;
+    envelope.work = &work;
+    envelope.route = route;
+    envelope.n_route = 2;
+
+    const uint64_t before = clv_sim_standing(node_at(g, 0)).bytes_sent;
+    for (unsigned i = 0; i < 100; i++) {
+        cr_assert_str_eq(hand(STRANGER, &envelope), "");
+    }
+    const uint64_t relayed = clv_sim_standing(node_at(g, 0)).bytes_sent - before;
+    cr_assert(relayed > 1 << 19 && relayed < 1 << 20);
 }
 
 Test(frames, what_is_known_of_a_peer_only_grows_until_it_is_forgotten) {

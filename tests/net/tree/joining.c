@@ -1,5 +1,7 @@
 #include "grove.h"
 
+#include "protocol/check.h"
+
 static void assert_figure(const grove *g) {
     cr_assert_str_eq(shape(g), "0:5 1:5 1:3", "seed %u: %s", g->seed, shape(g));
     unsigned coordinators = 0;
@@ -111,4 +113,43 @@ Test(joining, a_node_is_no_member_until_it_is_admitted) {
     clv_sim_thaw(node_at(g, 0));
     settle(g, 3);
     clear(g);
+}
+
+Test(joining, a_crowd_needs_few_messages_each) {
+    grove *g = plant(1, (cleave_node_desc){0}, 1);
+    for (unsigned i = 1; i < 1000; i++) {
+        join_through(g, node_at(g, 0));
+        run(g, 0.001);
+    }
+    settle(g, 4);
+    cr_assert_lt(g->seen.all - g->seen.beats - g->seen.echoes, 20 * 1000);
+    clear(g);
+}
+
+Test(joining, a_tree_of_the_greatest_depth_is_full) {
+    enum { MOST = 2 * (CLV_MAX_DEPTH + 1) };
+    grove *g = plant(1, (cleave_node_desc){.cell_size = 2, .children = 1}, 1);
+    for (unsigned i = 1; i <= MOST; i++) {
+        join_through(g, node_at(g, 0));
+        run(g, 0.5);
+    }
+    run(g, 5);
+    cr_assert_eq(clv_sim_standing(node_at(g, MOST - 1)).depth, CLV_MAX_DEPTH);
+    cr_assert_not(clv_sim_standing(node_at(g, MOST)).member);
+    clv_sim_leave(node_at(g, 1));
+    settle(g, 30);
+    cr_assert_eq(clv_sim_standing(node_at(g, MOST)).depth, 0);
+    clear(g);
+}
+
+Test(joining, a_joiner_that_leaves_halfway_is_not_missed) {
+    for (unsigned steps = 0; steps < 60; steps++) {
+        grove *g = plant(1, FIGURE, 2);
+        clv_sim_node *joiner = join_through(g, node_at(g, 1));
+        run(g, 0.001 * steps);
+        clv_sim_leave(joiner);
+        run(g, 5);
+        cr_assert_eq(evictions(g), 0, "after %u ms", steps);
+        clear(g);
+    }
 }

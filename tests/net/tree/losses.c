@@ -71,6 +71,19 @@ Test(losses, orphans_reattach_when_a_whole_cell_is_lost) {
     }
 }
 
+Test(losses, one_survivor_of_the_root_cell_brings_the_rest_together) {
+    EACH_SEED (seed) {
+        grove *g = plant(seed, (cleave_node_desc){.cell_size = 6, .children = 2}, 42);
+        for (unsigned i = 0; i < 42; i++) {
+            if (i % 6 < 4 || i == 4) {
+                clv_sim_unplug(node_at(g, i));
+            }
+        }
+        settle(g, 12);
+        clear(g);
+    }
+}
+
 Test(losses, every_leader_is_lost_at_once) {
     EACH_SEED (seed) {
         grove *g = plant_figure(seed);
