@@ -1,10 +1,11 @@
 add_library(runtime_fixtures STATIC
-  fixtures/errand.c fixtures/probe.c fixtures/sweep.c fixtures/twins.c fixtures/words.c)
+  fixtures/crew.c fixtures/errand.c fixtures/probe.c fixtures/sweep.c fixtures/twins.c
+  fixtures/words.c)
 cleave_add_kernels(runtime_fixtures SOURCE fixtures/twins.cl)
 cleave_add_kernels(runtime_fixtures SOURCE conformance/lanes.cl FP64)
 set(generated ${CMAKE_CURRENT_BINARY_DIR}/runtime_fixtures.kernels)
 target_include_directories(runtime_fixtures PUBLIC . ${generated})
-target_link_libraries(runtime_fixtures PUBLIC cleave_test_support Cleave::runtime_static)
+target_link_libraries(runtime_fixtures PUBLIC cleave_test_support Cleave::net_static)
 
 # plain.cl, as the initialiser of a string.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS fixtures/plain.cl)

@@ -246,7 +246,7 @@ static load survey(clv_protocol *protocol) {
 static bool start_ready(clv_protocol *protocol, clv_borrowed *borrowed) {
     clv_bite *bite = NULL;
     TAILQ_FOREACH (bite, &borrowed->bites, link) {
-        if (bite->stage == CLV_BITE_FETCHING && clv_fetch_inputs(protocol, bite)) {
+        if (bite->stage == CLV_BITE_FETCHING && clv_fetch_is_done(bite)) {
             if (!start(protocol, bite)) {
                 return false;
             }

@@ -296,7 +296,8 @@ void clv_borrower_tick(clv_protocol *protocol) {
     for (clv_borrowed *borrowed = TAILQ_FIRST(&protocol->work->borrowed), *next; borrowed;
          borrowed = next) {
         next = TAILQ_NEXT(borrowed, link);
-        clv_report_tick(protocol, borrowed);
+        clv_report_tick(protocol, borrowed); // results have the first call on the channel
+        clv_fetch_tick(protocol, borrowed);
         if (TAILQ_EMPTY(&borrowed->bites) && borrowed->waiting.count == 0 &&
             clv_is_due(protocol, borrowed->reported_at + TIMEOUTS_KEPT * protocol->timeout)) {
             clv_borrowed_drop(protocol, borrowed);

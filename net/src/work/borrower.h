@@ -92,8 +92,9 @@ double clv_bites_pace(const clv_protocol *protocol, const clv_borrowed *borrowed
 // Seconds until the job's bites have all run, and until the first has.
 double clv_bites_seconds(const clv_protocol *protocol, const clv_borrowed *borrowed, double *first);
 
-// fetch.c: requests what the bite lacks, as far as there is room. True if it lacks nothing.
-bool clv_fetch_inputs(clv_protocol *protocol, clv_bite *bite);
+// fetch.c: requests what the bites lack, as far as there is room.
+void clv_fetch_tick(clv_protocol *protocol, const clv_borrowed *borrowed);
+bool clv_fetch_is_done(const clv_bite *bite);
 const char *clv_fetch_answer(clv_protocol *protocol, const clv_request *request,
                              const Clv__Fetched *answer);
 void clv_fetch_abandon(const clv_request *request);

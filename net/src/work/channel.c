@@ -3,9 +3,14 @@
 #include "work/payload.h"
 #include <stdlib.h>
 
-enum { LARGEST_WINDOW = CLV_MAX_QUEUE / 4, SMALLEST_SAMPLE = 16 << 10 };
+enum {
+    FIRST_WINDOW = 2 * CLV_CHUNK,
+    LARGEST_WINDOW = CLV_MAX_QUEUE / 4,
+    SMALLEST_SAMPLE = 16 << 10
+};
 #define QUEUE_SECONDS 0.02 // that bulk data may wait on its way
-#define KEPT_SECONDS 30    // what was learned of a peer
+#define IDLE_SECONDS 0.1
+#define KEPT_SECONDS 30 // what was learned of a peer
 
 double clv_assumed_bandwidth(double round_trip) {
     return CLV_CHUNK / fmax(round_trip, 100e-6);
@@ -18,7 +23,7 @@ clv_channel *clv_channel_to(clv_protocol *protocol, clv_id peer) {
         TAILQ_INIT(&channel->requests);
         channel->round_trip = peer == protocol->id ? 0 : clv_tree_round_trip(protocol);
         channel->bandwidth = clv_assumed_bandwidth(channel->round_trip);
-        channel->window = 2 * CLV_CHUNK;
+        channel->window = FIRST_WINDOW;
         channel->used_at = protocol->now;
     }
     return channel;
@@ -30,6 +35,10 @@ bool clv_channel_has_room(const clv_channel *channel) {
 
 clv_request *clv_channel_request(clv_protocol *protocol, clv_channel *channel,
                                  clv_request_kind kind, size_t size, void *owner) {
+    // The path may have changed meanwhile.
+    if (channel->unanswered == 0 && protocol->now > channel->used_at + IDLE_SECONDS) {
+        channel->window = MIN(channel->window, FIRST_WINDOW);
+    }
     clv_request *request = malloc(sizeof *request);
     if (request) {
         *request = (clv_request){.serial = ++protocol->work->serial,
@@ -81,6 +90,7 @@ bool clv_channel_answer(clv_protocol *protocol, clv_id peer, uint32_t serial, bo
     *request = *found;
     free(found);
     channel->unanswered -= request->size;
+    channel->used_at = protocol->now;
     // What was ahead of a fetch is taken to have shrunk as much as it has.
     const double shrinkage = is_fetch ? fmin((double)size / (double)request->size, 1) : 1;
     learn(channel, (double)(request->ahead + request->size) * shrinkage,

@@ -56,25 +56,39 @@ static bool request_chunk(clv_protocol *protocol, const clv_bite *bite, unsigned
     return true;
 }
 
-bool clv_fetch_inputs(clv_protocol *protocol, clv_bite *bite) {
-    const clv_borrowed *borrowed = bite->borrowed;
-    const Clv__Job *job = borrowed->job;
-    bool has_all = true;
-    for (unsigned arg = 0; arg < job->n_args; arg++) {
+// The first of the bite's input bytes that are not current, or else not requested either.
+static bool find_lack(const clv_bite *bite, bool of_requests, unsigned *arg, cleave_range *lack) {
+    const Clv__Job *job = bite->borrowed->job;
+    for (*arg = 0; *arg < job->n_args; ++*arg) {
+        const Clv__Arg *input = job->args[*arg];
         cleave_range windows[2];
-        const unsigned count = job->args[arg]->input
-                                   ? clv_job_windows(job, job->args[arg], bite->indices, windows)
-                                   : 0;
+        const unsigned count =
+            input->input ? clv_job_windows(job, input, bite->indices, windows) : 0;
         for (unsigned i = 0; i < count; i++) {
-            const clv_mirror *mirror = borrowed->mirrors[job->args[arg]->buffer];
-            has_all &= clv_set_covers(&mirror->current, windows[i]);
-            for (cleave_range gap; cleave_ranges_find_gap(&mirror->requested, windows[i], &gap) &&
-                                   clv_is_due(protocol, borrowed->fetch_at) &&
-                                   request_chunk(protocol, bite, arg, gap);) {
+            const clv_mirror *mirror = bite->borrowed->mirrors[input->buffer];
+            if (cleave_ranges_find_gap(of_requests ? &mirror->requested : &mirror->current,
+                                       windows[i], lack)) {
+                return true;
             }
         }
     }
-    return has_all;
+    return false;
+}
+
+bool clv_fetch_is_done(const clv_bite *bite) {
+    return !find_lack(bite, false, &(unsigned){0}, &(cleave_range){0});
+}
+
+void clv_fetch_tick(clv_protocol *protocol, const clv_borrowed *borrowed) {
+    bool has_room = clv_is_due(protocol, borrowed->fetch_at);
+    const clv_bite *bite = NULL;
+    TAILQ_FOREACH (bite, &borrowed->bites, link) {
+        unsigned arg = 0;
+        for (cleave_range lack;
+             has_room && bite->stage == CLV_BITE_FETCHING && find_lack(bite, true, &arg, &lack);) {
+            has_room = request_chunk(protocol, bite, arg, lack);
+        }
+    }
 }
 
 void clv_fetch_abandon(const clv_request *request) {

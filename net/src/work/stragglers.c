@@ -27,27 +27,36 @@ static cleave_range last_to_repeat(const clv_own *own, const clv_helper *helper,
     return last;
 }
 
+// Whether the asker would clearly be done first with what the helper has started. The origin itself
+// has no round trips to make, so for it any lead will do, and so will what has not been started.
+static bool is_outpaced(const clv_protocol *protocol, const clv_helper *helper, const search *found,
+                        double cost) {
+    const double left = clv_left(protocol, helper->done_at);
+    const double trip = clv_tree_round_trip(protocol);
+    const bool can_lend = helper->supply_until > protocol->now;
+    if (protocol->node.eager || !found->bid.is_known) {
+        return false;
+    }
+    return found->ask->asker->id == protocol->id
+               ? cost < left + trip / 2 && (!can_lend || cost < 2 * trip)
+               : 2 * cost < left && !can_lend;
+}
+
 static void consider(clv_protocol *protocol, const clv_own *own, clv_helper *helper,
                      search *found) {
     const double cost = clv_bid_seconds(&found->bid, own->job, clv_set_size(&helper->held));
     const double slack = (helper->next_at - helper->heard_at) / 2 + clv_patience(protocol) / 2;
     // It is never worth waiting for longer than it would take to do without.
     const double late_at = helper->next_at + (protocol->node.eager ? 4 * slack : fmin(slack, cost));
-    const bool is_late = protocol->now >= late_at;
-    if (!is_late && helper->supply_until > protocol->now) {
-        const clv_helper *rival = found->richest;
-        if (clv_is_due(protocol, helper->asked_at + clv_patience(protocol)) &&
-            !clv_ask_was_refused(found->ask, helper->entry.key) &&
-            (!rival || helper->supply_until > rival->supply_until)) {
-            found->richest = helper;
-        }
+    const bool is_late = clv_is_due(protocol, late_at);
+    const bool is_slow = is_outpaced(protocol, helper, found, cost);
+    if (!is_late && !is_slow && helper->supply_until > protocol->now &&
+        clv_is_due(protocol, helper->asked_at + clv_patience(protocol)) &&
+        !clv_ask_was_refused(found->ask, helper->entry.key) &&
+        (!found->richest || helper->supply_until > found->richest->supply_until)) {
+        found->richest = helper;
     }
     const double left = clv_left(protocol, helper->done_at);
-    const bool is_slow = left > 2 * cost && found->bid.is_known && !protocol->node.eager &&
-                         helper->supply_until <= protocol->now;
-    if (!is_late) {
-        clv_wake_by(protocol, late_at);
-    }
     const double wait = left + (is_late ? 2 * (protocol->now - helper->next_at) : 0);
     if ((is_late || is_slow) && wait >= found->worst) {
         const cleave_range run =

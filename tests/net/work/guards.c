@@ -1,0 +1,135 @@
+// Messages about work that make no sense cost their sender's connection, and the task ends rightly.
+#include "sim/sim.h"
+#include "wire.pb-c.h"
+
+#include <criterion/criterion.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { COUNT = 1000, BLOCK = 4, ROW = 16 };
+
+static clv_sim *sim;
+static clv_sim_node *origin, *helper;
+static clv_sim_task *task;
+static Clv__Envelope *lent; // the first loan
+
+static void catch_loan(void *user, clv_sim_node *from, clv_sim_node *to, const void *frame,
+                       size_t size) {
+    (void)user, (void)from, (void)to;
+    Clv__Envelope *envelope = clv__envelope__unpack(NULL, size, frame);
+    if (!lent && envelope->body_case == CLV__ENVELOPE__BODY_WORK &&
+        envelope->work->body_case == CLV__WORK__BODY_LOAN) {
+        lent = envelope;
+    } else {
+        clv__envelope__free_unpacked(envelope, NULL);
+    }
+}
+
+static bool has_lent(void *unused) {
+    (void)unused;
+    return lent;
+}
+
+static void start(void) {
+    sim = clv_sim_create(&(clv_sim_desc){.seed = 1, .tap = catch_loan});
+    origin = clv_sim_add(sim, &(clv_sim_node_desc){0});
+    helper = clv_sim_add(sim, &(clv_sim_node_desc){.join = {origin}});
+    task = clv_sim_submit(origin, &(clv_sim_task_desc){COUNT, BLOCK, 10, .input = CLV_SIM_SLICE});
+    cr_assert(clv_sim_run_until(sim, has_lent, NULL, 5));
+}
+
+static void finish(void) {
+    cr_assert(clv_sim_run_until(sim, clv_sim_has_ended, task, 20), "%s", clv_sim_failure(sim));
+    cr_assert_eq(clv_sim_describe(task).status, CLEAVE_OK);
+    clv_sim_stop(sim);
+    cr_assert_null(clv_sim_failure(sim), "%s", clv_sim_failure(sim));
+    clv_sim_destroy(sim);
+    clv__envelope__free_unpacked(lent, NULL);
+}
+
+static void assert_refused(clv_sim_node *to, Clv__Work__BodyCase kind, void *body,
+                           const char *words) {
+    const clv_id from = clv_sim_id(to == origin ? helper : origin);
+    Clv__Work work = CLV__WORK__INIT;
+    work.body_case = kind;
+    work.loan = body; // all bodies share this place
+    Clv__Envelope envelope = *lent;
+    envelope.from = from;
+    envelope.work = &work;
+    uint8_t *frame = malloc(clv__envelope__get_packed_size(&envelope));
+    const char *why = clv_sim_inject(to, from, frame, clv__envelope__pack(&envelope, frame));
+    free(frame);
+    cr_assert(why && strstr(why, words), "\"%s\" does not mention \"%s\"", why, words);
+}
+
+static void assert_result_refused(cleave_range indices, size_t size, uint32_t expanded,
+                                  const char *words) {
+    static uint8_t bytes[2 * BLOCK * ROW];
+    Clv__Payload payload = CLV__PAYLOAD__INIT;
+    payload.data = (ProtobufCBinaryData){size, bytes};
+    payload.size = expanded;
+    Clv__Result result = CLV__RESULT__INIT;
+    result.begin = indices.begin;
+    result.end = indices.end;
+    result.payload = &payload;
+    Clv__Report report = CLV__REPORT__INIT;
+    report.job = lent->work->loan->job->id;
+    report.result = &result;
+    assert_refused(origin, CLV__WORK__BODY_REPORT, &report, words);
+}
+
+Test(guards, results) {
+    enum { SIZE = BLOCK * ROW };
+    start();
+    const cleave_range last = {COUNT - BLOCK, COUNT};
+    assert_result_refused((cleave_range){COUNT, COUNT + BLOCK}, SIZE, 0, "outside its task");
+    assert_result_refused((cleave_range){1, 1 + BLOCK}, SIZE, 0, "outside its task");
+    assert_result_refused((cleave_range){BLOCK, BLOCK}, 0, 0, "outside its task");
+    assert_result_refused(last, SIZE - 1, 0, "wrong size");
+    assert_result_refused(last, SIZE + 1, 0, "wrong size");
+    assert_result_refused(last, 10, SIZE, "wrong size");
+    assert_result_refused(last, 10, UINT32_MAX, "wrong size");
+    finish();
+}
+
+Test(guards, holdings) {
+    start();
+    Clv__Report report = CLV__REPORT__INIT;
+    report.job = lent->work->loan->job->id;
+    report.held = (uint64_t[]){0, BLOCK, BLOCK, UINT64_MAX};
+    for (report.n_held = 3; report.n_held <= 4; report.n_held++) {
+        assert_refused(origin, CLV__WORK__BODY_REPORT, &report, "outside its task");
+    }
+    finish();
+}
+
+Test(guards, fetches) {
+    start();
+    const Clv__Loan *loan = lent->work->loan;
+    Clv__Fetch fetch = CLV__FETCH__INIT;
+    fetch.job = loan->job->id;
+    fetch.first = loan->begin;
+    fetch.last = loan->end;
+    while (!loan->job->args[fetch.arg]->input) {
+        fetch.arg++;
+    }
+    fetch.end = ROW; // which other indices read
+    assert_refused(origin, CLV__WORK__BODY_FETCH, &fetch, "outside its task");
+    fetch.end = (uint64_t)1 << 40;
+    assert_refused(origin, CLV__WORK__BODY_FETCH, &fetch, "too many");
+    finish();
+}
+
+Test(guards, loans) {
+    start();
+    Clv__Loan *loan = lent->work->loan;
+    loan->end = COUNT + BLOCK;
+    assert_refused(helper, CLV__WORK__BODY_LOAN, loan, "outside its task");
+    loan->end = COUNT;
+    loan->job->buffers[0]->size--;
+    assert_refused(helper, CLV__WORK__BODY_LOAN, loan, "leaves its buffer");
+    loan->job->buffers[0]->size++;
+    loan->job->block = 0;
+    assert_refused(helper, CLV__WORK__BODY_LOAN, loan, "no blocks");
+    finish();
+}
