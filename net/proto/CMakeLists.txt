@@ -14,3 +14,6 @@ add_library(cleave_wire OBJECT ${sources})
 set_target_properties(cleave_wire PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_include_directories(cleave_wire SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(cleave_wire PUBLIC PkgConfig::PROTOBUF_C)
+
+# Clang blames the user of an __INIT macro for the cast of an empty string within it.
+target_compile_options(cleave_wire INTERFACE $<$<C_COMPILER_ID:Clang>:-Wno-cast-qual>)
