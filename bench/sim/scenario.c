@@ -283,15 +283,15 @@ static void join(scenario *self) {
 static void strike(scenario *self) {
     enum { KINDS = sizeof faults / sizeof *faults };
     const unsigned kinds = pick(self, 1, (1 << KINDS) - 1);
-    const double gap = scale(self, 0.2, 4);
-    submit(self, scale(self, 0.5, 15));
+    const double gap = scale(self, 0.1, 4);
+    submit(self, scale(self, 0.3, 6));
     for (unsigned count = pick(self, 0, MOST_FAULTS); count > 0; count--) {
         unsigned kind;
         do {
             kind = pick(self, 0, KINDS - 1);
         } while (!(kinds >> kind & 1));
         if (chance(self, 0.3)) {
-            submit(self, scale(self, 0.02, 10));
+            submit(self, scale(self, 0.02, 4));
         }
         if (!clv_sim_run(self->sim, gap * scale(self, 0.01, 2))) {
             return;
@@ -314,7 +314,7 @@ static void recover(scenario *self) {
 
 static void rest(scenario *self) {
     clv_sim_run_until(self->sim, clv_sim_is_quiet, self->sim, TREE_DEADLINE);
-    submit(self, chance(self, 0.3) ? 10 : scale(self, 0.02, 3));
+    submit(self, chance(self, 0.12) ? 8 : scale(self, 0.02, 1));
     await_tasks(self);
     if (chance(self, 0.25)) { // a phone sleeps, and wakes
         clv_sim_node *node = any_node(self);

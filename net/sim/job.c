@@ -25,8 +25,8 @@ static Clv__Arg *add_arg(draft *to, cleave_arg_kind kind, cleave_mode mode,
         to->round->buffers[at] = buffer;
         to->round->bytes[at] = buffer->bytes;
         arg->buffer = (uint32_t)at;
-        arg->input = mode & CLEAVE_READ;
-        arg->output = mode & CLEAVE_WRITE;
+        arg->input = mode != CLEAVE_WRITE;
+        arg->output = mode != CLEAVE_READ;
     }
     return arg;
 }

@@ -5,19 +5,19 @@
 enum {
     SEGMENT = 8 << 10,
     SEGMENT_OVERHEAD = 80,
-    WINDOW = 128 << 10, // unread bytes at which a sender stops
-    LEAST_BULK = 256,   // a smaller frame may be a heartbeat or a request for work
-    MOST_BEFORE_HEARTBEAT = 4 * CLV_MAX_FRAME,
+    WINDOW = 128 << 10,  // unread bytes at which a sender stops
+    LEAST_BULK = 256,    // a smaller frame may be a heartbeat or a request for work
     HANDSHAKE_TRIPS = 4, // one way: TCP's and TLS's
     MOST_ANSWERS = 32,   // to one probe
 };
 
 #define DIAL_SECONDS 2.0
 #define RETRY_SECONDS 0.25
+#define LONGEST_WAIT 0.25 // of a small frame at its sender, as a share of `loss_seconds`
 
 typedef struct frame {
     STAILQ_ENTRY(frame) link;
-    double arrival;
+    double sent_at, arrival;
     bool is_last; // it stands for the end of the connection
     size_t size;
     uint8_t bytes[];
@@ -201,6 +201,16 @@ static void pump(connection_end *end) {
     }
 }
 
+static void check_wait(const connection_end *end, const frame *sent) {
+    clv_sim *sim = end->node->sim;
+    const double wait = sim->clock.now - sent->sent_at;
+    if (sent->size < LEAST_BULK && wait > LONGEST_WAIT * sim->loss_seconds &&
+        clv_sim_is_quiet_since(sim, sent->sent_at)) {
+        clv_sim_fail(sim, CLV_SIM_QUEUES, "a small frame from %s to %s has waited for %.2f s",
+                     end->node->name, end->peer->name, wait);
+    }
+}
+
 static void finish_segment(connection_end *end) {
     end->gone += end->segment;
     end->segment = 0;
@@ -209,6 +219,7 @@ static void finish_segment(connection_end *end) {
         frame *sent = take_frame(&end->unsent);
         end->gone -= sent->size;
         end->queued -= sent->size;
+        check_wait(end, sent);
         launch(sent, end->other);
     }
 }
@@ -289,12 +300,8 @@ static void send_frame(void *self, const Clv__Contact *to, const void *bytes, si
         give_up(end);
         return;
     }
-    if (end->queued > MOST_BEFORE_HEARTBEAT && size < LEAST_BULK) {
-        clv_sim_fail(node->sim, CLV_SIM_QUEUES, "a message from %s waits behind %zu bytes",
-                     node->name, end->queued);
-    }
     frame *added = clv_sim_need(malloc(sizeof *added + size));
-    *added = (frame){.size = size};
+    *added = (frame){.sent_at = node->sim->clock.now, .size = size};
     memcpy(added->bytes, bytes, size);
     STAILQ_INSERT_TAIL(&end->unsent, added, link);
     end->queued += size;

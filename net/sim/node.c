@@ -137,7 +137,8 @@ static void start(clv_sim_node *node) {
 }
 
 static void note_limits(clv_sim *sim, const cleave_node_desc *desc) {
-    sim->cell_size = MAX(sim->cell_size, desc->cell_size ? desc->cell_size : 8);
+    sim->cell_size =
+        MAX(sim->cell_size, desc->cell_size ? desc->cell_size : CLEAVE_DEFAULT_CELL_SIZE);
     sim->children = MAX(sim->children, desc->children ? desc->children : 4);
     sim->coordinators = MIN(sim->coordinators, desc->coordinators ? desc->coordinators : 2);
     sim->loss_seconds = MAX(sim->loss_seconds, desc->loss_seconds > 0 ? desc->loss_seconds : 3);
