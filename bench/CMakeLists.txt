@@ -61,6 +61,6 @@ target_compile_options(cleave-bench PRIVATE -ffp-contract=off) # for the referen
 target_compile_definitions(cleave-bench PRIVATE
   COMPILER="${CMAKE_C_COMPILER_ID} ${CMAKE_C_COMPILER_VERSION}"
   PACED_LIBRARY="$<TARGET_FILE:bench_paced>")
-add_dependencies(cleave-bench cleave camera bench-meter bench-wifi bench_paced)
+add_dependencies(cleave-bench cleave cleave-sim camera bench-meter bench-wifi bench_paced)
 
 add_subdirectory(peers)

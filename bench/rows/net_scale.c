@@ -1,20 +1,21 @@
 // The real protocol on the simulated link. Its runs are seeded, so one of each is enough.
 #include "driver/report.h"
 #include "job/child.h"
-#include <stdlib.h>
 
 #define WORK_SECONDS 60 // for each node
 
 static double simulate(unsigned nodes, bool *completed) {
-    struct child simulator = child_start("cleave-sim scale --nodes %u --json", nodes);
+    struct child simulator =
+        child_start("cleave-sim scale --nodes %u --seconds %d --json", nodes, WORK_SECONDS);
     json_t *report = json_loadf(simulator.output, JSON_DISABLE_EOF_CHECK, NULL);
     *completed = child_finish(&simulator) && json_is_true(json_object_get(report, "completed"));
     const double efficiency = number_in(report, "efficiency");
-    json_decref(report);
     printf(JOB_NOTE "%u nodes: efficiency %.3f\n", nodes, efficiency);
     if (!*completed) {
-        job_fail("%u simulated nodes did not complete the task", nodes);
+        const char *why = text_in(report, "failure");
+        job_fail("%u simulated nodes did not complete: %s", nodes, why ? why : "no reason given");
     }
+    json_decref(report);
     return efficiency;
 }
 
