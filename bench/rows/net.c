@@ -18,8 +18,9 @@
 
 // Over shared memory alone, and with the launcher's own sockets on the loopback.
 #define MPI(job)                                                                                   \
-    "mpirun -n 8 --host localhost:8 --bind-to none --allow-run-as-root --mca pml ob1 --mca btl "   \
-    "self,vader --mca oob_tcp_if_include lo bench-mpi " job
+    "sh -c 'command -v bench-mpi >/dev/null || { echo bench-mpi was not built; exit 77; };"        \
+    " exec mpirun -n 8 --host localhost:8 --bind-to none --allow-run-as-root --mca pml ob1"        \
+    " --mca btl self,vader --mca oob_tcp_if_include lo bench-mpi " job "'"
 
 #define MPI_MASTER                                                                                 \
     { "MPI, master and workers", MPI("master"), .aside = true }
