@@ -103,7 +103,7 @@ static bool add_device(cleave_runtime *rt, const clv_opencl_api *api, unsigned n
 }
 
 // Always with room for the answer: one Adreno driver crashes when only asked for the number.
-unsigned clv_opencl_discover(cleave_runtime *rt, const clv_opencl_api *api) {
+static unsigned list_devices(cleave_runtime *rt, const clv_opencl_api *api) {
     cl_platform_id platforms[CLEAVE_MAX_DEVICES];
     cl_uint platform_count = 0;
     unsigned count = 1;
@@ -124,6 +124,16 @@ unsigned clv_opencl_discover(cleave_runtime *rt, const clv_opencl_api *api) {
             count++;
         }
     }
+    return count;
+}
+
+// A driver belongs to the process, and PoCL shows no devices to a thread that asks while another
+// starts it. So runtimes take turns.
+unsigned clv_opencl_discover(cleave_runtime *rt, const clv_opencl_api *api) {
+    static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&turn);
+    const unsigned count = list_devices(rt, api);
+    pthread_mutex_unlock(&turn);
     return count;
 }
 
