@@ -93,7 +93,12 @@ static bool dispatch(clv_protocol *protocol, clv_id from, Clv__Ask *ask) {
     const clv_table *suppliers = &protocol->work->suppliers;
     const clv_supplier *asker = clv_table_find(suppliers, ask->asker->id);
     const clv_supplier *sender = clv_table_find(suppliers, from);
-    const bool is_local = ask->asker->id == protocol->id || (asker && asker->place.in_cell);
+    const bool is_own = ask->asker->id == protocol->id;
+    // An origin knows its helpers better than the tree does.
+    if (is_own && clv_stragglers_serve(protocol, ask)) {
+        return true;
+    }
+    const bool is_local = is_own || (asker && asker->place.in_cell);
     // One that comes from outside the tree's links has tried them already.
     const bool is_direct = !sender && from != protocol->id;
     const double advantage = is_local ? HOME_ADVANTAGE : 1;
@@ -108,7 +113,7 @@ static bool dispatch(clv_protocol *protocol, clv_id from, Clv__Ask *ask) {
         pass_to(protocol, found.free, ask);
         return true;
     }
-    if ((!is_best && lend(protocol, ask)) || clv_stragglers_serve(protocol, ask)) {
+    if ((!is_best && lend(protocol, ask)) || (!is_own && clv_stragglers_serve(protocol, ask))) {
         return true;
     }
     const bool is_dead_end =
