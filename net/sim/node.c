@@ -136,9 +136,9 @@ static void start(clv_sim_node *node) {
     clv_sim_rouse(node);
 }
 
+// The defaults are those that <cleave/node.h> promises.
 static void note_limits(clv_sim *sim, const cleave_node_desc *desc) {
-    sim->cell_size =
-        MAX(sim->cell_size, desc->cell_size ? desc->cell_size : CLEAVE_DEFAULT_CELL_SIZE);
+    sim->cell_size = MAX(sim->cell_size, desc->cell_size ? desc->cell_size : 8);
     sim->children = MAX(sim->children, desc->children ? desc->children : 4);
     sim->coordinators = MIN(sim->coordinators, desc->coordinators ? desc->coordinators : 2);
     sim->loss_seconds = MAX(sim->loss_seconds, desc->loss_seconds > 0 ? desc->loss_seconds : 3);
