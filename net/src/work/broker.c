@@ -95,7 +95,7 @@ static bool dispatch(clv_protocol *protocol, clv_id from, Clv__Ask *ask) {
     const clv_supplier *sender = clv_table_find(suppliers, from);
     const bool is_own = ask->asker->id == protocol->id;
     // An origin knows its helpers better than the tree does.
-    if (is_own && clv_stragglers_serve(protocol, ask)) {
+    if (is_own && clv_stragglers_serve(protocol, ask, true)) {
         return true;
     }
     const bool is_local = is_own || (asker && asker->place.in_cell);
@@ -113,7 +113,8 @@ static bool dispatch(clv_protocol *protocol, clv_id from, Clv__Ask *ask) {
         pass_to(protocol, found.free, ask);
         return true;
     }
-    if ((!is_best && lend(protocol, ask)) || (!is_own && clv_stragglers_serve(protocol, ask))) {
+    if ((!is_best && lend(protocol, ask)) ||
+        (!is_own && clv_stragglers_serve(protocol, ask, true))) {
         return true;
     }
     const bool is_dead_end =

@@ -10,36 +10,44 @@
 #define SPEED_SECONDS 5
 #define DECLINED_SECONDS 60
 
-typedef struct paces {
-    Clv__Pace all[2 * CLV_PACES], *pointers[2 * CLV_PACES];
-    size_t count;
-} paces;
+typedef struct own_ask {
+    Clv__Ask ask;
+    Clv__Pace paces[2 * CLV_PACES], *pointers[2 * CLV_PACES];
+} own_ask;
 
-static void add_pace(paces *list, uint64_t signature, uint64_t job, double seconds_per_index) {
-    Clv__Pace *pace = list->pointers[list->count] = &list->all[list->count];
-    list->count++;
+static void add_pace(own_ask *draft, uint64_t signature, uint64_t job, double seconds_per_index) {
+    Clv__Pace *pace = draft->pointers[draft->ask.n_paces] = &draft->paces[draft->ask.n_paces];
+    draft->ask.n_paces++;
     clv__pace__init(pace);
     pace->signature = signature;
     pace->job = job;
     pace->seconds_per_index = (float)seconds_per_index;
 }
 
-static void list_paces(const clv_protocol *protocol, paces *list) {
-    list->count = 0;
+static Clv__Ask *draft_ask(clv_protocol *protocol, double backlog, own_ask *draft) {
+    Clv__Ask *ask = &draft->ask;
+    clv__ask__init(ask);
+    ask->asker = clv_peers_contact(protocol, protocol->id);
+    ask->backlog = (float)backlog;
+    ask->round_trip = (float)clv_tree_round_trip(protocol);
+    ask->bandwidth = (float)protocol->work->bandwidth;
+    ask->width = protocol->engine.width;
+    ask->paces = draft->pointers;
     const clv_own *own = NULL;
     TAILQ_FOREACH (own, &protocol->work->own, link) {
-        if (own->lent.count > 0 && list->count < CLV_PACES) {
-            add_pace(list, own->job->signature, own->job->id, clv_own_pace(protocol, own));
+        if (own->lent.count > 0 && ask->n_paces < CLV_PACES) {
+            add_pace(draft, own->job->signature, own->job->id, clv_own_pace(protocol, own));
         }
     }
     const clv_speed *speeds = protocol->work->speeds;
     for (const clv_speed *speed = speeds; speed < speeds + CLV_PACES; speed++) {
         const double age = protocol->now - speed->noted_at;
         if (speed->declined ? age < DECLINED_SECONDS : speed->indices > 0 && age < SPEED_SECONDS) {
-            add_pace(list, speed->signature, speed->job,
+            add_pace(draft, speed->signature, speed->job,
                      speed->declined ? -1 : clv_speed_pace(speed));
         }
     }
+    return ask;
 }
 
 static bool knows_of_work(const clv_protocol *protocol) {
@@ -56,26 +64,15 @@ static bool knows_of_work(const clv_protocol *protocol) {
 }
 
 // The tree comes first. When it has nothing, or does not answer, the latest origin may know more.
-static void ask_for_work(clv_protocol *protocol, double backlog, const clv_borrowed *latest) {
+static void ask_for_work(clv_protocol *protocol, Clv__Ask *ask, const clv_borrowed *latest) {
     clv_hunger *hunger = &protocol->work->hunger;
-    paces list;
-    list_paces(protocol, &list);
-    Clv__Ask ask = CLV__ASK__INIT;
-    ask.asker = clv_peers_contact(protocol, protocol->id);
-    ask.backlog = (float)backlog;
-    ask.round_trip = (float)clv_tree_round_trip(protocol);
-    ask.bandwidth = (float)protocol->work->bandwidth;
-    ask.width = protocol->engine.width;
-    ask.paces = list.pointers;
-    ask.n_paces = list.count;
-    hunger->is_out = clv_broker_place(protocol, protocol->id, &ask);
+    hunger->is_out = clv_broker_place(protocol, protocol->id, ask);
     const double interval = latest ? latest->interval : 0;
     const double patience = clv_patience(protocol);
     const double wait = fmin(ldexp(patience, (int)hunger->attempts), fmax(LONGEST_WAIT, patience));
     const bool has_waited = hunger->attempts > 0 || (!hunger->is_out && interval < patience);
     if (latest && has_waited && protocol->now >= hunger->origin_at) {
-        ask.asker = clv_peers_contact(protocol, protocol->id);
-        CLV_SEND(protocol, latest->origin, ASK, ask, &ask);
+        CLV_SEND(protocol, latest->origin, ASK, ask, ask);
         hunger->origin_at = protocol->now + fmax(2 * interval, patience / 2);
     }
     hunger->attempts = MIN(hunger->attempts + 1, 16);
@@ -100,7 +97,13 @@ void clv_hunger_tick(clv_protocol *protocol) {
         if (borrowed > lead && isfinite(backlog)) {
             clv_wake_by(protocol, protocol->now + backlog - lead / 2);
         }
-    } else if (clv_is_due(protocol, work->hunger.ask_at)) {
-        ask_for_work(protocol, backlog + running, latest);
+        return;
+    }
+    own_ask draft;
+    if (clv_is_due(protocol, work->hunger.ask_at)) {
+        ask_for_work(protocol, draft_ask(protocol, backlog + running, &draft), latest);
+    } else if (work->hunger.is_out && !TAILQ_EMPTY(&work->own)) {
+        // An origin need not wait for the answer to repeat what it has lent.
+        clv_stragglers_serve(protocol, draft_ask(protocol, backlog + running, &draft), false);
     }
 }

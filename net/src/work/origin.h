@@ -83,7 +83,8 @@ const char *clv_intake_report(clv_protocol *protocol, clv_id from, const Clv__Re
 void clv_intake_retry(clv_protocol *protocol, clv_own *own);
 void clv_intake_discard(clv_protocol *protocol, clv_batch *batch);
 
-// stragglers.c: passes the ask to the helper with most to spare, or has a late one repeated.
-bool clv_stragglers_serve(clv_protocol *protocol, Clv__Ask *ask);
+// stragglers.c: has the asker repeat a late helper's range or, if it `may_pass`, passes the ask to
+// the helper with most to spare.
+bool clv_stragglers_serve(clv_protocol *protocol, Clv__Ask *ask, bool may_pass);
 
 #endif

@@ -5,6 +5,8 @@
 
 #define SECONDS_PER_LOOK 5e-6 // for each helper, between searches, which take time to match
 
+enum { REMNANT_TRIPS = 2 };
+
 typedef struct search {
     const Clv__Ask *ask;
     clv_bid bid;
@@ -28,18 +30,12 @@ static cleave_range last_to_repeat(const clv_own *own, const clv_helper *helper,
 }
 
 // Whether the asker would clearly be done first with what the helper has started. The origin itself
-// has no round trips to make, so for it any lead will do, and so will what has not been started.
+// has no round trips to make, so for it any lead will do.
 static bool is_outpaced(const clv_protocol *protocol, const clv_helper *helper, const search *found,
                         double cost) {
-    const double left = clv_left(protocol, helper->done_at);
-    const double trip = clv_tree_round_trip(protocol);
-    const bool can_lend = helper->supply_until > protocol->now;
-    if (protocol->node.eager || !found->bid.is_known) {
-        return false;
-    }
-    return found->ask->asker->id == protocol->id
-               ? cost < left + trip / 2 && (!can_lend || cost < 2 * trip)
-               : 2 * cost < left && !can_lend;
+    const double margin = found->ask->asker->id == protocol->id ? 1 : 2;
+    return !protocol->node.eager && found->bid.is_known && helper->supply_until <= protocol->now &&
+           margin * cost < clv_left(protocol, helper->done_at);
 }
 
 static void consider(clv_protocol *protocol, const clv_own *own, clv_helper *helper,
@@ -50,7 +46,7 @@ static void consider(clv_protocol *protocol, const clv_own *own, clv_helper *hel
     const double late_at = helper->next_at + (protocol->node.eager ? 4 * slack : fmin(slack, cost));
     const bool is_late = clv_is_due(protocol, late_at);
     const bool is_slow = is_outpaced(protocol, helper, found, cost);
-    if (!is_late && !is_slow && helper->supply_until > protocol->now &&
+    if (!is_late && helper->supply_until > protocol->now &&
         clv_is_due(protocol, helper->asked_at + clv_patience(protocol)) &&
         !clv_ask_was_refused(found->ask, helper->entry.key) &&
         (!found->richest || helper->supply_until > found->richest->supply_until)) {
@@ -69,12 +65,31 @@ static void consider(clv_protocol *protocol, const clv_own *own, clv_helper *hel
     }
 }
 
-static bool serve_from(clv_protocol *protocol, clv_own *own, Clv__Ask *ask) {
+// What would take the origin less than a few round trips, it does not wait for, wherever that is.
+static bool repeat_remnant(clv_protocol *protocol, clv_own *own, const clv_bid *bid) {
+    if (protocol->node.eager || clv_bid_seconds(bid, own->job, own->ledger.lent) >
+                                    bid->delay + REMNANT_TRIPS * clv_tree_round_trip(protocol)) {
+        return false;
+    }
+    const clv_helper *self = clv_own_helper(protocol, own, protocol->id);
+    bool repeated = false;
+    CLV_EACH_RUN (lent, &own->lent, self ? CLEAVE_ALL : (cleave_range){0}) {
+        CLV_EACH_GAP (run, &self->held, lent) {
+            repeated |= clv_own_send_loan(protocol, own, protocol->id, run, bid->delay);
+        }
+    }
+    return repeated;
+}
+
+static bool serve_from(clv_protocol *protocol, clv_own *own, Clv__Ask *ask, bool may_pass) {
     const clv_id asker = ask->asker->id;
     search found = {.ask = ask,
                     .bid = clv_bid_of(protocol, ask, own->job, clv_own_pace(protocol, own))};
     if (found.bid.declines) {
         return false;
+    }
+    if (asker == protocol->id && repeat_remnant(protocol, own, &found.bid)) {
+        return true;
     }
     own->search_at = protocol->now + (double)own->helpers.count * SECONDS_PER_LOOK;
     for (size_t i = 0; i < own->helpers.count; i++) {
@@ -84,7 +99,7 @@ static bool serve_from(clv_protocol *protocol, clv_own *own, Clv__Ask *ask) {
         }
     }
     const double spare = found.richest ? clv_left(protocol, found.richest->supply_until) : 0;
-    if (found.richest && spare > found.worst) {
+    if (may_pass && found.richest && spare > found.worst) {
         found.richest->asked_at = protocol->now;
         clv_broker_forward(protocol, found.richest->entry.key, ask);
         return true;
@@ -99,12 +114,13 @@ static bool serve_from(clv_protocol *protocol, clv_own *own, Clv__Ask *ask) {
 }
 
 // A range with resident inputs is never repeated, since those are with the straggler.
-bool clv_stragglers_serve(clv_protocol *protocol, Clv__Ask *ask) {
+bool clv_stragglers_serve(clv_protocol *protocol, Clv__Ask *ask, bool may_pass) {
     clv_own *own = NULL;
     TAILQ_FOREACH (own, &protocol->work->own, link) {
         const bool is_small = own->helpers.count < CLEAVE_MAX_CELL_SIZE;
         if (own->lent.count > 0 && !own->is_placed &&
-            (is_small || clv_is_due(protocol, own->search_at)) && serve_from(protocol, own, ask)) {
+            (is_small || clv_is_due(protocol, own->search_at)) &&
+            serve_from(protocol, own, ask, may_pass)) {
             return true;
         }
     }
