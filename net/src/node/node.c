@@ -47,10 +47,8 @@ static cleave_status check_name(cleave_runtime *rt, const char *name) {
         return cleave_fail(rt, CLEAVE_INVALID, "`name` has %zu bytes, and may have %d",
                            strlen(name), CLEAVE_MAX_NAME);
     }
-    for (const char *at = name; *at; at++) {
-        if ((unsigned char)*at < ' ' || *at == '\x7F') {
-            return cleave_fail(rt, CLEAVE_INVALID, "`name` holds a control character");
-        }
+    if (!clv_is_text(name, CLEAVE_MAX_NAME)) {
+        return cleave_fail(rt, CLEAVE_INVALID, "`name` holds a control character, or is not UTF-8");
     }
     return CLEAVE_OK;
 }
