@@ -99,3 +99,19 @@ Test(relay, work_reaches_a_node_that_cannot_dial_the_origin) {
     cr_assert_gt(clv_sim_describe(task).away, 550); // one helper would do half
     clear(g);
 }
+
+Test(relay, bulk_data_crosses_a_relay_that_is_faster_than_its_next_hop) {
+    grove *g = plant(1, FIGURE, 1);
+    clv_sim_node *origin = clv_sim_add(g->sim, &(clv_sim_node_desc){.join = {node_at(g, 0)}});
+    clv_sim_node *helper = clv_sim_add(
+        g->sim, &(clv_sim_node_desc){.join = {node_at(g, 0)}, .speed = 8, .bandwidth = 2e6});
+    keep_apart(origin, helper);
+    settle(g, 5);
+    clv_sim_task *task = clv_sim_submit(
+        origin, &(clv_sim_task_desc){.seconds = 200, .input = CLV_SIM_SLICE, .input_row = 20000});
+    cr_assert(clv_sim_run_until(g->sim, clv_sim_has_ended, task, 100), "%s",
+              clv_sim_failure(g->sim));
+    cr_assert_lt(clv_sim_describe(task).seconds, 50, "%g s", clv_sim_describe(task).seconds);
+    cr_assert_eq(evictions(g), 0);
+    clear(g);
+}
