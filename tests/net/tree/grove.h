@@ -8,8 +8,6 @@
 
 enum { SEEDS = 8 };
 
-#define EACH_SEED(seed) for (unsigned seed = 1; (seed) <= SEEDS; (seed)++)
-
 // The limits of the thesis's Figure 3.2.
 #define FIGURE ((cleave_node_desc){.cell_size = 5, .coordinators = 2, .children = 2})
 
