@@ -220,7 +220,20 @@ static bool fill(clv_stream *stream, uint8_t *to, size_t begin, size_t end, doub
     return true;
 }
 
-// Null until a frame is whole. The caller frees it.
+// A buffer for each frame would make the heap shrink and grow, and fault its pages in again.
+static uint8_t *take_buffer(clv_tls *tls) {
+    return tls->spare_count ? tls->spares[--tls->spare_count] : malloc(CLV_MAX_FRAME);
+}
+
+static void return_buffer(clv_tls *tls, uint8_t *buffer) {
+    if (tls->spare_count < CLV_SPARE_BUFFERS) {
+        tls->spares[tls->spare_count++] = buffer;
+    } else {
+        free(buffer);
+    }
+}
+
+// Null until a frame is whole. The caller returns its buffer.
 static uint8_t *read_frame(clv_stream *stream, double now, size_t *size) {
     if (!fill(stream, (uint8_t *)&stream->header, 0, HEADER, now)) {
         return NULL;
@@ -232,7 +245,7 @@ static uint8_t *read_frame(clv_stream *stream, double now, size_t *size) {
                   "it announced a frame of %zu bytes, outside 1 to %zu", *size, most);
         return NULL;
     }
-    if (!stream->frame && !(stream->frame = malloc(*size))) {
+    if (!stream->frame && !(stream->frame = take_buffer(stream->tls))) {
         blame_system(stream, ENOMEM);
         return NULL;
     }
@@ -253,7 +266,7 @@ static Clv__Greeting *read_greeting(clv_stream *stream, double now) {
         return NULL;
     }
     Clv__Greeting *greeting = clv__greeting__unpack(NULL, size, frame);
-    free(frame);
+    return_buffer(stream->tls, frame);
     if (!greeting || !greeting->version || !greeting->id) {
         clv_blame(&stream->fault, CLV_CAUSE_CONDUCT, "it is not a Cleave node (bad greeting)");
     } else if (greeting->version != CLV_WIRE_VERSION) {
@@ -281,7 +294,7 @@ static void deliver_frames(clv_stream *stream, double now) {
         bytes += size;
         stream->first_frame_at = fmin(stream->first_frame_at, now);
         const char *objection = host->receive(host->self, stream->peer, frame, size);
-        free(frame);
+        return_buffer(stream->tls, frame);
         if (objection) {
             clv_blame(&stream->fault, CLV_CAUSE_CONDUCT, "%s", objection);
             return;

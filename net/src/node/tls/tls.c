@@ -74,6 +74,9 @@ static void close_link(void *self) {
         event_free(timer);
     }
     clv_tls_peers_destroy(tls);
+    while (tls->spare_count) {
+        free(tls->spares[--tls->spare_count]);
+    }
     clv_cipher_close(&tls->cipher);
     free(tls);
 }

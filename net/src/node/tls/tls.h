@@ -18,6 +18,8 @@ typedef struct clv_tls_limits {
     unsigned records_per_key; // before a connection's keys are renewed
 } clv_tls_limits;
 
+enum { CLV_SPARE_BUFFERS = 8 };
+
 typedef struct clv_tls {
     clv_link_host host;
     clv_tls_limits limits;
@@ -35,6 +37,8 @@ typedef struct clv_tls {
     struct clv_seeker *seeker;
     clv_table peers;
     LIST_HEAD(, clv_stream) unflushed;
+    uint8_t *spares[CLV_SPARE_BUFFERS]; // for frames that are being read
+    unsigned spare_count;
     bool leaving;
     double warned_at;
 } clv_tls;
