@@ -127,7 +127,7 @@ static void note_mask(void *user, cleave_log_level level, const char *message) {
 }
 
 Test(guest, the_nodes_thread_blocks_signals) {
-    atomic_int seen = 0;
+    static atomic_int seen;
     test_node seed = start_node((cleave_node_desc){.log = note_mask, .user = &seen});
     mock peer = mock_connect(seed.info.address);
     cr_assert_not(mock_secure(&peer, &other_group, true));
