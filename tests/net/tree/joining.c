@@ -12,7 +12,7 @@ static void assert_figure(const grove *g) {
 }
 
 Test(joining, thirteen_in_turn_form_the_figure) {
-    EACH_SEED(seed) {
+    for (unsigned seed = 1; seed <= SEEDS; seed++) {
         grove *g = plant(seed, FIGURE, 13);
         assert_figure(g);
         clear(g);
@@ -32,7 +32,7 @@ Test(joining, thirteen_at_once_form_the_figure) {
 }
 
 Test(joining, a_crowd_fills_level_after_level) {
-    EACH_SEED(seed) {
+    for (unsigned seed = 1; seed <= SEEDS; seed++) {
         grove *g = plant(seed, (cleave_node_desc){.cell_size = 4, .children = 3}, 1);
         for (unsigned i = 1; i < 4 * (1 + 3 + 9) + 2; i++) {
             join_through(g, node_at(g, 0));
@@ -62,7 +62,7 @@ Test(joining, a_joiner_adopts_the_limits_of_its_tree) {
 }
 
 Test(joining, the_highest_free_seat_goes_first) {
-    EACH_SEED(seed) {
+    for (unsigned seed = 1; seed <= SEEDS; seed++) {
         grove *g = plant(seed, (cleave_node_desc){.cell_size = 3, .children = 2}, 14);
         clv_sim_leave(node_at(g, 8));
         clv_sim_leave(node_at(g, 2));

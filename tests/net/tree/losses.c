@@ -14,7 +14,7 @@ static grove *plant_figure(unsigned seed) {
 }
 
 Test(losses, silence_is_noticed_within_three_seconds) {
-    EACH_SEED(seed) {
+    for (unsigned seed = 1; seed <= SEEDS; seed++) {
         for (unsigned victim = 0; victim < 13; victim++) {
             grove *g = plant_figure(seed);
             clv_sim_unplug(node_at(g, victim));
@@ -27,7 +27,7 @@ Test(losses, silence_is_noticed_within_three_seconds) {
 }
 
 Test(losses, the_deputy_succeeds_and_the_lowest_id_becomes_deputy) {
-    EACH_SEED(seed) {
+    for (unsigned seed = 1; seed <= SEEDS; seed++) {
         grove *g = plant_figure(seed);
         clv_sim_node *before[5], *after[5];
         cell_of(g, leader_at(g, seed % 2), before);
@@ -43,7 +43,7 @@ Test(losses, the_deputy_succeeds_and_the_lowest_id_becomes_deputy) {
 }
 
 Test(losses, the_lowest_id_leads_when_all_coordinators_are_lost) {
-    EACH_SEED(seed) {
+    for (unsigned seed = 1; seed <= SEEDS; seed++) {
         grove *g = plant_figure(seed);
         clv_sim_node *before[5], *after[5];
         cell_of(g, leader_at(g, seed % 2), before);
@@ -59,7 +59,7 @@ Test(losses, the_lowest_id_leads_when_all_coordinators_are_lost) {
 }
 
 Test(losses, orphans_reattach_when_a_whole_cell_is_lost) {
-    EACH_SEED(seed) {
+    for (unsigned seed = 1; seed <= SEEDS; seed++) {
         grove *g = plant(seed, (cleave_node_desc){.cell_size = 3, .children = 2}, 21);
         clv_sim_node *members[3];
         cell_of(g, leader_at(g, seed % 2), members);
@@ -72,7 +72,7 @@ Test(losses, orphans_reattach_when_a_whole_cell_is_lost) {
 }
 
 Test(losses, one_survivor_of_the_root_cell_brings_the_rest_together) {
-    EACH_SEED(seed) {
+    for (unsigned seed = 1; seed <= SEEDS; seed++) {
         grove *g = plant(seed, (cleave_node_desc){.cell_size = 6, .children = 2}, 42);
         for (unsigned i = 0; i < 42; i++) {
             if (i % 6 < 4 || i == 4) {
@@ -85,7 +85,7 @@ Test(losses, one_survivor_of_the_root_cell_brings_the_rest_together) {
 }
 
 Test(losses, every_leader_is_lost_at_once) {
-    EACH_SEED(seed) {
+    for (unsigned seed = 1; seed <= SEEDS; seed++) {
         grove *g = plant_figure(seed);
         for (unsigned i = 0; i < 13; i += 5) {
             cr_assert_eq(clv_sim_standing(node_at(g, i)).leader, clv_sim_id(node_at(g, i)));

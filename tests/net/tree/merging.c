@@ -19,7 +19,7 @@ static unsigned pick_side(const grove *g, clv_sim_node **side) {
 }
 
 Test(merging, parted_halves_carry_on_and_merge) {
-    EACH_SEED(seed) {
+    for (unsigned seed = 1; seed <= SEEDS; seed++) {
         grove *g = plant(seed, FIGURE, 13);
         clv_sim_node *side[13];
         const unsigned count = pick_side(g, side);
@@ -34,7 +34,7 @@ Test(merging, parted_halves_carry_on_and_merge) {
 }
 
 Test(merging, a_one_way_partition_parts_both_sides) {
-    EACH_SEED(seed) {
+    for (unsigned seed = 1; seed <= SEEDS; seed++) {
         grove *g = plant(seed, FIGURE, 13);
         clv_sim_node *side[13];
         const unsigned count = pick_side(g, side);
@@ -49,7 +49,7 @@ Test(merging, a_one_way_partition_parts_both_sides) {
 }
 
 Test(merging, the_higher_root_joins_the_lower) {
-    EACH_SEED(seed) {
+    for (unsigned seed = 1; seed <= SEEDS; seed++) {
         grove *g = plant(seed, FIGURE, 7);
         clv_sim_node *other = join_through(g, NULL);
         for (unsigned i = 0; i < 6; i++) {
@@ -69,7 +69,7 @@ Test(merging, the_higher_root_joins_the_lower) {
 }
 
 Test(merging, lone_founders_discover_each_other) {
-    EACH_SEED(seed) {
+    for (unsigned seed = 1; seed <= SEEDS; seed++) {
         grove *g = plant(seed, (cleave_node_desc){.discover = true, .may_found = true}, 0);
         for (unsigned i = 0; i < 1 + seed; i++) {
             join_through(g, NULL);
@@ -82,7 +82,7 @@ Test(merging, lone_founders_discover_each_other) {
 
 Test(merging, a_cell_that_is_too_large_for_its_new_tree_sheds_members) {
     unsigned shrunk = 0;
-    EACH_SEED(seed) {
+    for (unsigned seed = 1; seed <= SEEDS; seed++) {
         grove *g = plant(seed, (cleave_node_desc){.cell_size = 3}, 3);
         const uint64_t small = clv_sim_standing(node_at(g, 0)).root;
         g->limits.cell_size = 8;

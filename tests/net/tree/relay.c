@@ -30,7 +30,7 @@ Test(relay, a_node_that_reaches_one_member_joins_and_stays) {
 }
 
 Test(relay, the_direct_way_is_taken_once_it_opens) {
-    EACH_SEED(seed) {
+    for (unsigned seed = 1; seed <= SEEDS; seed++) {
         grove *g = plant(seed, FIGURE, 12);
         join_behind(g, node_at(g, seed));
         settle(g, 15);
@@ -45,7 +45,7 @@ Test(relay, the_direct_way_is_taken_once_it_opens) {
 }
 
 Test(relay, a_member_that_is_cut_from_its_leader_comes_back_through_others) {
-    EACH_SEED(seed) {
+    for (unsigned seed = 1; seed <= SEEDS; seed++) {
         grove *g = plant(seed, FIGURE, 5);
         clv_sim_cut(node_at(g, 0), node_at(g, 1 + seed % 4));
         clv_sim_cut(node_at(g, 1 + seed % 4), node_at(g, 0));
@@ -59,7 +59,7 @@ Test(relay, a_member_that_is_cut_from_its_leader_comes_back_through_others) {
 }
 
 Test(relay, another_route_is_found_when_a_relay_is_lost) {
-    EACH_SEED(seed) {
+    for (unsigned seed = 1; seed <= SEEDS; seed++) {
         grove *g = plant(seed, FIGURE, 4);
         clv_sim_node *joiner = join_through(g, node_at(g, 1));
         keep_apart(joiner, node_at(g, 0));
@@ -74,7 +74,7 @@ Test(relay, another_route_is_found_when_a_relay_is_lost) {
 }
 
 Test(relay, a_lookup_crosses_the_tree) {
-    EACH_SEED(seed) {
+    for (unsigned seed = 1; seed <= SEEDS; seed++) {
         grove *g = plant(seed, (cleave_node_desc){.cell_size = 3, .children = 2}, 21);
         clv_sim_node *asker = node_at(g, 11);
         for (unsigned i = 0; i < 21; i++) {

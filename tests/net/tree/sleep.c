@@ -35,7 +35,7 @@ Test(sleep, a_node_that_wakes_rejoins_and_accuses_nobody) {
 }
 
 Test(sleep, a_whole_tree_sleeps_and_wakes) {
-    EACH_SEED(seed) {
+    for (unsigned seed = 1; seed <= SEEDS; seed++) {
         grove *g = plant(seed, FIGURE, 13);
         run(g, 1);
         for (unsigned i = 0; i < 13; i++) {
