@@ -3,6 +3,7 @@
 #include "node/loop.h"
 #include "node/tls/tls.h"
 #include "protocol/check.h"
+#include "protocol/check.h"
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
