@@ -1,7 +1,5 @@
 #include "console.h"
 
-#include "memory.h"
-
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -12,18 +10,6 @@
 #define WRAP "\033[?7h"
 
 static atomic_bool status_is_shown;
-
-char *plain_text(const char *text) {
-    char *copy = format_text("%s", text);
-    for (unsigned char *at = (unsigned char *)copy; *at; at++) {
-        if (at[0] == 0xC2 && at[1] >= 0x80 && at[1] < 0xA0) { // the C1 controls, in UTF-8
-            at[0] = at[1] = '?';
-        } else if (*at < ' ' || *at == 0x7F) {
-            *at = '?';
-        }
-    }
-    return copy;
-}
 
 void clear_status(void) {
     if (atomic_exchange(&status_is_shown, false)) {

@@ -13,8 +13,4 @@ __attribute__((format(printf, 1, 2))) void show_status(const char *format, ...);
 
 void clear_status(void);
 
-// A copy of text from another node, with '?' for whatever would end a line or steer a terminal. The
-// caller frees it.
-char *plain_text(const char *text);
-
 #endif

@@ -7,7 +7,6 @@
 #include "values.h"
 
 #include <cleave/kernels.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 #include <unistd.h>
@@ -65,9 +64,7 @@ const char *member_option_given(void) {
 static void on_log(void *user, cleave_log_level level, const char *message) {
     (void)user;
     if (level != CLEAVE_LOG_INFO || engine_is_verbose()) {
-        char *plain = plain_text(message);
-        complain("%s", plain);
-        free(plain);
+        complain("%s", message);
     }
 }
 

@@ -53,11 +53,7 @@ static cleave_node_info describe_here(cleave_node *node) {
 }
 
 static json_t *node_entry(const char *name, uint64_t id) {
-    char *plain = plain_text(name);
-    json_t *entry =
-        json_pack("{s:o, s:o*}", "node", json_foreign(plain), "node_id", id ? json_id(id) : NULL);
-    free(plain);
-    return entry;
+    return json_pack("{s:o, s:o*}", "node", json_foreign(name), "node_id", id ? json_id(id) : NULL);
 }
 
 static json_t *device_entry(const char *node, uint64_t node_id, unsigned device) {

@@ -37,10 +37,8 @@ static void print_json(const cleave_cell *cells, size_t count) {
 static void print_cell(const cleave_cell *cell, int depth) {
     say("%*scell %016" PRIx64, 4 * depth, "", cell->id);
     for (unsigned i = 0; i < cell->member_count; i++) {
-        char *name = plain_text(cell->members[i].name);
         say("%*s  %016" PRIx64 "  %-11s  %s", 4 * depth, "", cell->members[i].id,
-            i < cell->coordinator_count ? "coordinator" : "member", name);
-        free(name);
+            i < cell->coordinator_count ? "coordinator" : "member", cell->members[i].name);
     }
 }
 

@@ -63,7 +63,7 @@ static peer *find_or_add_peer(tally *self, uint64_t id, const char *name) {
     if (!found) {
         self->peers = require_memory(reallocarray(self->peers, self->peer_count + 1, sizeof(peer)));
         found = &self->peers[self->peer_count++];
-        *found = (peer){.id = id, .name = plain_text(name)};
+        *found = (peer){.id = id, .name = format_text("%s", name)};
     }
     return found;
 }
@@ -76,7 +76,7 @@ void tally_observe_node(void *user, const cleave_node_event *event) {
     pthread_mutex_lock(&self->lock);
     peer *from = find_or_add_peer(self, event->node_id, event->node);
     if (event->kind == CLEAVE_NODE_DECLINED && !from->refusal) {
-        from->refusal = plain_text(event->reason);
+        from->refusal = format_text("%s", event->reason);
         complain("%s takes no part: %s", from->name, from->refusal);
     } else if (event->kind == CLEAVE_NODE_COMMITTED && event->device < CLEAVE_MAX_DEVICES) {
         if (from->indices[event->device] == 0) {
