@@ -49,10 +49,11 @@ void clv_supply_receive(clv_protocol *protocol, clv_id from, const Clv__Supply *
         if (supplier->place.is_leaf) {
             clv_broker_withdraw(protocol, from);
         }
-        if (!work->hunger.is_out || backlog > 2 * clv_supplier_backlog(protocol, supplier)) {
-            work->hunger.ask_at = work->hunger.is_out ? fmin(work->hunger.ask_at,
-                                                             protocol->now + clv_patience(protocol))
-                                                      : protocol->now;
+        if (!work->hunger.is_out) {
+            clv_broker_withdraw(protocol, protocol->id); // the new ask takes its place
+            work->hunger.ask_at = protocol->now;
+        } else if (backlog > 2 * clv_supplier_backlog(protocol, supplier)) {
+            work->hunger.ask_at = fmin(work->hunger.ask_at, protocol->now + clv_patience(protocol));
         }
     }
     supplier->until = protocol->now + backlog;
