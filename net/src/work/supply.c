@@ -19,6 +19,7 @@ void clv_supply_refresh(clv_protocol *protocol) {
             (supplier = clv_table_add(&work->suppliers, neighbours[i].id, sizeof *supplier))) {
             supplier->place = neighbours[i];
             supplier->is_listed = true;
+            supplier->met_at = supplier->met_at > 0 ? supplier->met_at : protocol->now;
         }
     }
     for (size_t i = work->suppliers.count; i-- > 0;) {
@@ -84,7 +85,9 @@ static bool is_news(clv_protocol *protocol, const clv_supplier *supplier, double
         return false;
     }
     const bool is_off = backlog > 2 * believed + margin || believed > 2 * backlog + margin;
-    const double stale_at = fmin(supplier->told_until, supplier->told_at + protocol->timeout / 2);
+    // A new neighbour may not know this node for one yet, and so is told again sooner.
+    const double interval = fmin(protocol->timeout / 2, supplier->told_at - supplier->met_at);
+    const double stale_at = fmin(supplier->told_until, supplier->told_at + interval);
     return (is_off && !supplier->place.is_leaf) ||
            clv_is_due(protocol, fmax(stale_at, supplier->told_at + margin));
 }

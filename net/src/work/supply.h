@@ -11,7 +11,7 @@ typedef struct clv_supplier {
     clv_neighbour place;
     double until, heard_at;
     double asked_at; // since when it has owed an answer, or 0
-    double told_until, told_at;
+    double told_until, told_at, met_at;
     bool is_owed, is_listed;
 } clv_supplier;
 
