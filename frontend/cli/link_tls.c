@@ -32,7 +32,7 @@ bool link_options_agree(void) {
         complain("--group needs --join ADDR:PORT or --discover, or --listen to found a tree");
         return false;
     }
-    return member_options_agree();
+    return true;
 }
 
 int link_open(cleave_runtime *runtime, const cleave_node_desc *desc, cleave_node **node) {

@@ -1,33 +1,25 @@
 #include "member.h"
 
 #include "clock.h"
+#include "command.h"
 #include "console.h"
 #include "engine.h"
 #include "interrupt.h"
 #include "values.h"
 
 #include <cleave/kernels.h>
-#include <string.h>
+#include <stdlib.h>
 #include <sys/param.h>
 #include <unistd.h>
 
-#define DEFAULT_CELL_SIZE 8
 #define SLICE_SECONDS 0.1 // of a wait, after which a signal has its turn
 #define QUIET_SECONDS 0.3
 #define JOIN_SECONDS 30
 
 static cleave_node_desc settings;
 
-static bool parse_name(const option *self, const char *text) {
-    if (strlen(text) > CLEAVE_MAX_NAME) {
-        complain("%s: '%s' is longer than %d bytes", self->name, text, CLEAVE_MAX_NAME);
-        return false;
-    }
-    return parse_text(self, text);
-}
-
 const option member_options[] = {
-    {"--name", "NAME", "What other nodes call this one (the host's name)", parse_name,
+    {"--name", "NAME", "What other nodes call this one (the host's name)", parse_text,
      .target = &settings.name},
     {"--cell-size", "N", "The most nodes in a cell of a new tree (8)", parse_count,
      .target = &settings.cell_size, .min = 2, .max = CLEAVE_MAX_CELL_SIZE},
@@ -42,15 +34,6 @@ const option lending_options[] = {
     {"--eager", NULL, "Lend work even if that is not predicted to help", .target = &settings.eager},
     {0},
 };
-
-bool member_options_agree(void) {
-    unsigned cell_size = settings.cell_size ? settings.cell_size : DEFAULT_CELL_SIZE;
-    if (settings.coordinators > cell_size) {
-        complain("--coordinators: %u do not fit in a cell of %u", settings.coordinators, cell_size);
-        return false;
-    }
-    return true;
-}
 
 const char *member_option_given(void) {
     return settings.name           ? "--name"
@@ -73,6 +56,13 @@ cleave_node_desc member_desc(void) {
     desc.kernels = cleave_builtin_kernels();
     desc.log = on_log;
     return desc;
+}
+
+int member_check(cleave_runtime *runtime, cleave_status status) {
+    if (engine_check(runtime, status)) {
+        return EXIT_SUCCESS;
+    }
+    return status == CLEAVE_INVALID ? EXIT_USAGE : EXIT_FAILURE;
 }
 
 static void show_wait(const cleave_node_info *info, unsigned others, double seconds) {
@@ -117,6 +107,6 @@ cleave_node_info member_describe(cleave_node *node) {
 }
 
 cleave_status member_survey(cleave_node *node, cleave_cell **cells, size_t *count) {
-    interrupt_set_node(NULL); // the wait may be long, and a goodbye is not worth it
+    interrupt_set_node(NULL); // a signal is not to wait for the survey, and so has no goodbye
     return cleave_node_survey(node, cells, count);
 }

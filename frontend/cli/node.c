@@ -64,9 +64,6 @@ static int run(const char *const *operands, size_t count) {
         complain("node needs --group FILE, which 'cleave group new FILE' makes");
         return EXIT_USAGE;
     }
-    if (!member_options_agree()) {
-        return EXIT_USAGE;
-    }
     cleave_runtime *runtime = NULL;
     int status = engine_start(NULL, NULL, &runtime);
     if (status == EXIT_SUCCESS) {

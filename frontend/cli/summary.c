@@ -40,8 +40,8 @@ void summary_print(const json_t *report) {
     printf("computed in %.1f ms by", number_of(report, "compute_seconds") * 1e3);
     bool by_node = text_of(json_array_get(workers, 0), "node_id") != NULL;
     if (by_node) {
-        printf(" %zu node%s, with %.2f MB sent and %.2f MB received", nodes, nodes == 1 ? "" : "s",
-               number_of(report, "bytes_sent") / 1e6, number_of(report, "bytes_received") / 1e6);
+        printf(" %zu node%s, with %.0f kB sent and %.0f kB received", nodes, nodes == 1 ? "" : "s",
+               number_of(report, "bytes_sent") / 1e3, number_of(report, "bytes_received") / 1e3);
     }
     for (size_t i = 0; i < count; i++) {
         const json_t *worker = json_array_get(workers, i);

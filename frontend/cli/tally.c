@@ -39,14 +39,17 @@ static void set_owner(tally *self, cleave_range indices, uint32_t owner) {
     }
 }
 
+static void count_here(tally *self, unsigned device, cleave_range indices) {
+    atomic_fetch_add_explicit(&self->indices[device], indices.end - indices.begin,
+                              memory_order_relaxed);
+    set_owner(self, indices, device);
+}
+
 void tally_observe(void *user, const cleave_event *event) {
     tally *self = user;
-    if (event->kind != CLEAVE_EVENT_PIECE || event->borrowed || !is_counted(self, event->kernel)) {
-        return;
+    if (event->kind == CLEAVE_EVENT_PIECE && !event->borrowed && is_counted(self, event->kernel)) {
+        count_here(self, event->device, event->range);
     }
-    size_t count = event->range.end - event->range.begin;
-    atomic_fetch_add_explicit(&self->indices[event->device], count, memory_order_relaxed);
-    set_owner(self, event->range, event->device);
 }
 
 peer *tally_peer(const tally *self, uint64_t id) {
@@ -68,24 +71,33 @@ static peer *find_or_add_peer(tally *self, uint64_t id, const char *name) {
     return found;
 }
 
-void tally_observe_node(void *user, const cleave_node_event *event) {
-    tally *self = user;
-    if (!is_counted(self, event->kernel)) {
-        return;
-    }
+static void count_elsewhere(tally *self, const cleave_node_event *event) {
     pthread_mutex_lock(&self->lock);
     peer *from = find_or_add_peer(self, event->node_id, event->node);
-    if (event->kind == CLEAVE_NODE_DECLINED && !from->refusal) {
-        from->refusal = format_text("%s", event->reason);
-        complain("%s takes no part: %s", from->name, from->refusal);
-    } else if (event->kind == CLEAVE_NODE_COMMITTED && event->device < CLEAVE_MAX_DEVICES) {
+    if (event->kind == CLEAVE_NODE_COMMITTED) {
         if (from->indices[event->device] == 0) {
             from->owners[event->device] = self->next_owner++;
         }
         from->indices[event->device] += event->indices.end - event->indices.begin;
         set_owner(self, event->indices, from->owners[event->device]);
+    } else if (!from->refusal) {
+        from->refusal = format_text("%s", event->reason);
+        complain("%s takes no part: %s", from->name, from->refusal);
     }
     pthread_mutex_unlock(&self->lock);
+}
+
+// An origin that repeats a straggler's range borrows it from itself.
+void tally_observe_node(void *user, const cleave_node_event *event) {
+    tally *self = user;
+    if (!is_counted(self, event->kernel) || event->device >= CLEAVE_MAX_DEVICES) {
+        return;
+    }
+    if (event->node_id != self->own_node) {
+        count_elsewhere(self, event);
+    } else if (event->kind == CLEAVE_NODE_COMMITTED) {
+        count_here(self, event->device, event->indices);
+    }
 }
 
 // Irrational steps in hue and in lightness keep the colours apart, however many there are.

@@ -18,6 +18,7 @@ typedef struct peer {
 // An owner is the number of a local device, or a higher one for each device of a peer.
 typedef struct tally {
     const char *const *kernels; // the names that count, ending with null
+    _Atomic uint64_t own_node;  // its id, which is set before any task starts
     _Atomic uint64_t indices[CLEAVE_MAX_DEVICES];
     _Atomic uint32_t *owners; // optional: for each index, who last computed it
 

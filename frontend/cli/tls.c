@@ -1,8 +1,8 @@
 #include "tls.h"
 
-#include "command.h"
 #include "engine.h"
 #include "interrupt.h"
+#include "member.h"
 
 #include <stdlib.h>
 
@@ -23,11 +23,8 @@ int tls_start(cleave_runtime *runtime, cleave_node_desc desc, cleave_node **node
         desc.listen = NULL;
         status = cleave_node_create(runtime, &desc, node);
     }
-    if (!engine_check(runtime, status)) {
-        return status == CLEAVE_INVALID ? EXIT_USAGE : EXIT_FAILURE;
-    }
     interrupt_set_node(*node);
-    return EXIT_SUCCESS;
+    return member_check(runtime, status);
 }
 
 void tls_stop(cleave_node *node) {

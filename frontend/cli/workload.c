@@ -82,6 +82,9 @@ static int run_linked(workload *work, const workload_desc *desc, double start) {
     node.observe = tally_observe_node;
     node.user = &work->tally;
     int status = link_open(work->runtime, &node, &work->node);
+    if (work->node) {
+        work->tally.own_node = member_describe(work->node).id;
+    }
     if (status == EXIT_SUCCESS && !run_and_report(work, desc, start)) {
         status = EXIT_FAILURE;
     }

@@ -81,8 +81,6 @@ static const struct mistake {
     {"node", "needs --group"},
     {"node --group key --wait-for 1", "unknown option '--wait-for'"},
     {"node --group key --cell-size 65", "--cell-size: '65'"},
-    {"node --group key --cell-size 3 --coordinators 4", "4 do not fit in a cell of 3"},
-    {"node --group key --name $(printf %064d 0)", "longer than 63 bytes"},
     {"status --group key", "--join ADDR:PORT or --discover"},
     {"status --join 127.0.0.1:1", "needs --group"},
     {"mandelbrot -o a.png --join 127.0.0.1:1", "--join needs --group"},
