@@ -11,6 +11,7 @@ needed_by() {
 check_program() {
     "$prefix/bin/cleave" mandelbrot --size 8x8 -o set.png
     [[ -s set.png ]] || fail "the installed program wrote no picture"
+    [[ $(needed_by "$prefix/bin/cleave") != *libmpi* ]] || fail "cleave needs MPI"
 }
 
 check_libraries() {
@@ -50,6 +51,12 @@ check_cmake_package() {
     [[ $(needed_by installed/apps/picture_static) != *libcleave* ]] || fail "a twin is not static"
 }
 
+check_network_example() {
+    cmake -S "$here/../../examples/shared_kernel" -B example "-DCMAKE_PREFIX_PATH=$prefix"
+    cmake --build example
+    "$here/../examples/shared_kernel.sh" "$prefix/bin/cleave" "$PWD"/example/{shared_kernel,libprimes.so}
+}
+
 # compile APP PACKAGE [SOURCE...]
 compile() {
     local flags
@@ -82,6 +89,7 @@ check_program
 check_libraries
 check_headers
 check_cmake_package
+check_network_example
 export PKG_CONFIG_PATH=$libdir/pkgconfig
 LD_LIBRARY_PATH=$libdir check_pkg_config
 rm "$libdir"/libcleave*.so*
