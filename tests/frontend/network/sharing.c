@@ -1,0 +1,123 @@
+// Workloads with helpers, and their reports.
+#include "results.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+NetworkSuite(sharing);
+
+static pid_t start_origin(const char *name, const node *contact, unsigned others) {
+    return launch(CLEAVE, PICTURE " " MEMBER " --name %s -o %s.pgm --join %s --wait-for %u " SLOW,
+                  name, name, contact->address, others);
+}
+
+static void assert_owners_match(const json_t *workers, const char *path) {
+    netpbm owners = read_netpbm(path);
+    for (size_t i = 0; i < json_array_size(workers); i++) {
+        const char *name = NULL;
+        int rows = 0;
+        unpack(json_array_get(workers, i), "{s:s, s:i}", "color", &name, "indices", &rows);
+        for (size_t y = 0; y < owners.height; y++) {
+            const unsigned char *pixel = owners.bytes + y * owners.width * 3;
+            rows -= (pixel[0] << 16 | pixel[1] << 8 | pixel[2]) == strtol(name + 1, NULL, 16);
+        }
+        cr_assert(rows == 0, "%s is off by %d rows", name, rows);
+    }
+}
+
+// Cells of two put the helpers at three depths. They have one name, and must still be told apart.
+Test(sharing, mandelbrot_has_the_same_bytes_and_the_report_says_who_made_them) {
+    node first = start_node("twin", NULL, "--cell-size 2 --children 1 " SLOW);
+    for (int i = 0; i < 3; i++) {
+        start_node("twin", &first, SLOW);
+    }
+    json_t *report = json_of(run(0,
+                                 PICTURE " " MEMBER " --name origin -o a.pgm --owners owners.ppm "
+                                         "--join %s --wait-for 4 " SLOW,
+                                 first.address));
+    assert_same_picture("a.pgm", report);
+    json_int_t sent = 0, received = 0;
+    json_t *workers = NULL;
+    unpack(report, "{s:I, s:I, s:o}", "bytes_sent", &sent, "bytes_received", &received, "workers",
+           &workers);
+    cr_assert(json_array_size(workers) == 5 && indices_of(report, "origin") > 0);
+    cr_assert(sent > 0 && received > sent);
+    assert_owners_match(workers, "owners.ppm");
+}
+
+Test(sharing, the_text_has_a_line_for_each_node) {
+    node helper = start_node("helper", NULL, "--cpu-limit 20");
+    const char *text =
+        run(0, "mandelbrot " VIEW " " MEMBER " --name origin -o a.pgm --join %s " SLOW,
+            helper.address)
+            ->out;
+    assert_says(text, " by 2 nodes, with ");
+    assert_says(text, "\n  origin: host ");
+    assert_says(text, "\n  helper: host ");
+}
+
+Test(sharing, tone_mapping_gives_the_right_picture) {
+    enum { WIDTH = 640, HEIGHT = 400 };
+    write_scene("in.pfm", WIDTH, HEIGHT);
+    node helper = start_node("helper", NULL, "");
+    start_node("helper", &helper, "");
+    json_t *report =
+        json_of(run(0,
+                    "tonemap in.pfm -o a.ppm --json " MEMBER " --join %s --wait-for 2 --eager "
+                    "--cpu-limit 2",
+                    helper.address));
+    cr_assert(mapping_error(read_netpbm("a.ppm"), 0.18, 0, 2.2) <= 1);
+    cr_assert(indices_of(report, NULL) == 2L * WIDTH * HEIGHT && indices_of(report, "helper") > 0);
+}
+
+Test(sharing, a_node_without_work_is_listed_and_the_wait_for_it_is_not_computing) {
+    node origin =
+        await_listening(start("mandelbrot --size 4x4 -o a.png --json --wait-for 1 " MEMBER));
+    usleep(300000);
+    start_node("late", &origin, "");
+    json_t *report = json_of(finish_with(0, origin.process));
+    assert_idle(report, "late", "not predicted to help");
+    double seconds = 0, compute_seconds = 0;
+    unpack(report, "{s:f, s:f}", "seconds", &seconds, "compute_seconds", &compute_seconds);
+    cr_assert(seconds - compute_seconds >= 0.3);
+}
+
+Test(sharing, a_node_that_joins_late_takes_part) {
+    node early = start_node("early", NULL, SLOW);
+    pid_t origin = start_origin("origin", &early, 1);
+    await_work(early.process);
+    start_node("late", &early, "");
+    json_t *report = json_of(finish_with(0, origin));
+    assert_same_picture("origin.pgm", report);
+    cr_assert(indices_of(report, "late") > 0);
+}
+
+// The quick origin lends its worker to the slow one while it waits, and must not count that.
+Test(sharing, two_origins_run_at_once) {
+    node helper = start_node("helper", NULL, SLOW);
+    pid_t slow = start_origin("slow", &helper, 2), quick = start_origin("quick", &helper, 3);
+    await_work(quick);
+    start_node("last", &helper, "");
+    assert_same_picture("quick.pgm", json_of(finish_with(0, quick)));
+    json_t *report = json_of(finish_with(0, slow));
+    assert_same_picture("slow.pgm", report);
+    cr_assert(indices_of(report, "last") > 0);
+}
+
+Test(sharing, ctrl_c_on_the_origin_frees_its_helper) {
+    node helper = start_node("helper", NULL, "");
+    pid_t endless = launch(CLEAVE,
+                           "mandelbrot " VIEW " --size 32x600000 --span 1e-9 "
+                           "-o a.pgm " MEMBER " --join %s " SLOW,
+                           helper.address);
+    await_work(helper.process);
+    cr_assert(kill(endless, SIGINT) == 0);
+    assert_says(finish_with(-SIGINT, endless)->err, "cleave: cancelled\n");
+    cr_assert(!exists("a.pgm"));
+
+    json_t *report = json_of(finish_with(0, start_origin("next", &helper, 1)));
+    assert_same_picture("next.pgm", report);
+    cr_assert(indices_of(report, "helper") > 0);
+    stop_node(&helper, SIGTERM);
+}
