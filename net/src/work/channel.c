@@ -5,10 +5,11 @@
 
 enum {
     FIRST_WINDOW = 2 * CLV_CHUNK,
-    LARGEST_WINDOW = CLV_MAX_QUEUE / 4,
+
     SMALLEST_SAMPLE = 16 << 10
 };
-#define QUEUE_SECONDS 0.02 // that bulk data may wait on its way
+enum { LARGEST_WINDOW = 12 * CLV_CHUNK }; // less than a relay holds
+#define QUEUE_SECONDS 0.02                // that bulk data may wait on its way
 #define IDLE_SECONDS 0.1
 #define KEPT_SECONDS 30 // what was learned of a peer
 

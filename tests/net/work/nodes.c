@@ -165,6 +165,35 @@ Test(nodes, an_input_travels_once_until_it_changes) {
     crew_close(team);
 }
 
+static atomic_size_t cut_for;
+
+static size_t cut_off_one_block(const cleave_launch *range, double share) {
+    if (share > 0 && share < 1 && range->count == COUNT) {
+        cut_for = *(const size_t *)range->values[1];
+    }
+    return range->end - range->block;
+}
+
+static cleave_status number_slowly(const cleave_piece *piece) {
+    usleep((useconds_t)(piece->end - piece->begin) * 100);
+    return wait_then_fail_at(piece);
+}
+
+Test(nodes, a_kernels_own_rule_says_where_to_cut) {
+    const cleave_kernel kernel = {"slow", 1, number_slowly, .cut = cut_off_one_block};
+    crew *team = crew_open(
+        (crew_desc){(const cleave_kernel *[]){&kernel, NULL}, .helpers = 1, .frugal = true});
+    test_rig *rig = team->origin.rig;
+    cleave_buffer *out = make_buffer(rig, COUNT * WORD);
+    for (int tries = 0; cut_for == 0 && tries < 50; tries++) {
+        assert_numbered(rig, number(rig, &kernel, out, COUNT + 7), out);
+    }
+    cr_assert_eq(cut_for, COUNT + 7);
+    crew_traffic(team);
+    cr_assert_leq(team->largest, 4 * 16, "only a probe is more than one block");
+    crew_close(team);
+}
+
 Test(nodes, a_runtime_has_one_node) {
     crew *team = crew_open((crew_desc){only_numbering, .helpers = 1});
     test_rig *rig = team->origin.rig;

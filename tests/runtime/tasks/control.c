@@ -111,3 +111,15 @@ Test(control, a_cpu_limit_makes_workers_rest) {
     cr_assert_geq(seconds_on(CLOCK_MONOTONIC) - start, 0.25, "0.1 s at a fifth should take 0.5 s");
     rig_close(rig);
 }
+
+Test(control, time_that_is_charged_counts_against_the_limit) {
+    test_rig *rig = rig_open("host1", &(cleave_runtime_desc){.cpu_limit = 20});
+    cr_assert_float_eq(cleave_runtime_cpu_limit(rig->runtime), 20, 1e-9);
+    probe task = {0};
+    const double start = seconds_on(CLOCK_MONOTONIC);
+    cleave_runtime_charge(rig->runtime, 0.02);
+    probe_start(rig, &task, 1, NO_BUFFER);
+    probe_await(rig, &task, CLEAVE_OK);
+    cr_assert_geq(seconds_on(CLOCK_MONOTONIC) - start, 0.099);
+    rig_close(rig);
+}

@@ -365,3 +365,19 @@ Test(ledger, a_failure_elsewhere_fails_the_task) {
     assert_mentions(cleave_task_error(task), "100%s of the phone");
     words_discard(&x);
 }
+
+Test(ledger, a_borrowed_part_waives_all_that_is_open_but_its_first_block) {
+    open_both("host1", "host1");
+    probe part = {0};
+    cleave_task_desc desc = probe_desc(&part, 100);
+    desc.grain = 10;
+    desc.part = (cleave_range){20, 70};
+    assert_ok(lender, cleave_submit(lender->runtime, &desc, &part.task));
+    cr_assert_eq(length_of(cleave_ledger_waive(part.task, 60)), 0);
+    const cleave_range waived = cleave_ledger_waive(part.task, 70);
+    cr_assert(waived.begin == 30 && waived.end == 70);
+    cr_assert_eq(length_of(cleave_ledger_waive(part.task, 30)), 0);
+    let_lender_work();
+    probe_await(lender, &part, CLEAVE_OK);
+    cr_assert_eq(part.indices, 10);
+}
