@@ -9,7 +9,8 @@ enum { MOST_NODES = 32, MOST_TASKS = 12, MOST_FAULTS = 14, MOST_TASK_BYTES = 3 <
 
 #define MEGABIT (1e6 / 8)
 #define TREE_DEADLINE 90
-#define TASK_DEADLINE 600
+#define TASK_DEADLINE 120 // beyond what the slowest node would take for all tasks alone
+#define SLOWEST_SPEED 0.2
 #define LEAK_DEADLINE 60
 
 typedef struct scenario {
@@ -18,9 +19,12 @@ typedef struct scenario {
     cleave_node_desc options;
     double bandwidth;
     double capacity; // of all nodes together, in workers of speed 1
+    double work;     // of all tasks, likewise
     bool is_mixed, with_tasks;
     clv_sim_task *tasks[MOST_TASKS];
     unsigned task_count;
+    clv_sim_node *first_origin;
+    clv_sim_task_desc first_task;
 } scenario;
 
 static bool chance(scenario *self, double probability) {
@@ -74,7 +78,7 @@ static void add_node(scenario *self) {
         desc.join[1] = clv_sim_node_at(self->sim, 0);
     }
     desc.width = self->is_mixed ? pick(self, 1, 4) : 1;
-    desc.speed = self->is_mixed ? scale(self, 0.2, 3) : 1;
+    desc.speed = self->is_mixed ? scale(self, SLOWEST_SPEED, 3) : 1;
     desc.kernel_version = chance(self, 0.04);
     desc.memory = chance(self, 0.02) ? 4096 : 0;
     self->capacity += desc.speed * desc.width;
@@ -116,15 +120,24 @@ static clv_sim_task_desc draw_task(scenario *self, double seconds) {
     return desc;
 }
 
+static void submit_on(scenario *self, clv_sim_node *origin, const clv_sim_task_desc *desc) {
+    if (self->with_tasks && self->task_count < MOST_TASKS) {
+        self->tasks[self->task_count] = clv_sim_submit(origin, desc);
+        self->task_count += self->tasks[self->task_count] != NULL;
+        self->work += desc->seconds * desc->rounds;
+    }
+}
+
 // The task would take `seconds` on all nodes together, or less where a block would be too long.
 static void submit(scenario *self, double seconds) {
     clv_sim_task_desc desc = draw_task(self, seconds);
     clv_sim_node *origin = any_node(self);
     desc.seconds = fmin(desc.seconds, (double)desc.count / (double)desc.block);
-    if (self->with_tasks && self->task_count < MOST_TASKS) {
-        self->tasks[self->task_count] = clv_sim_submit(origin, &desc);
-        self->task_count += self->tasks[self->task_count] != NULL;
+    if (!self->first_origin) {
+        self->first_origin = origin;
+        self->first_task = desc;
     }
+    submit_on(self, origin, &desc);
 }
 
 // Faults
@@ -169,6 +182,14 @@ static void bounce_node(scenario *self) {
     pause_briefly(self);
     clv_sim_thaw(node);
     clv_sim_restart(node);
+}
+
+// Its helpers may still be at work for its last life.
+static void rerun_app(scenario *self) {
+    take_down(self, self->first_origin);
+    clv_sim_crash(self->first_origin);
+    clv_sim_restart(self->first_origin);
+    submit_on(self, self->first_origin, &self->first_task);
 }
 
 static void restart_all(scenario *self) {
@@ -235,13 +256,21 @@ static void cancel_task(scenario *self) {
     }
 }
 
+static void survey(scenario *self) {
+    double now;
+    clv_protocol *protocol = clv_sim_protocol(any_node(self), &now);
+    if (protocol) {
+        clv_protocol_survey(protocol, now);
+    }
+}
+
 static void heal(scenario *self) {
     clv_sim_heal(self->sim);
 }
 
 static void (*const faults[])(scenario *) = {
-    lose_node, lose_several, lose_coordinators, bounce_node, restart_all, add_crowd,
-    part,      harm_pairs,   wall_in,           slow_reader, cancel_task, heal,
+    lose_node,  lose_several, lose_coordinators, bounce_node, restart_all, add_crowd, part,
+    harm_pairs, wall_in,      slow_reader,       cancel_task, heal,        rerun_app, survey,
 };
 
 // Phases
@@ -262,7 +291,8 @@ static void await_tree(scenario *self) {
 }
 
 static void await_tasks(scenario *self) {
-    if (!clv_sim_run_until(self->sim, have_tasks_ended, self->sim, TASK_DEADLINE)) {
+    const double deadline = TASK_DEADLINE + 2 * self->work / SLOWEST_SPEED;
+    if (!clv_sim_run_until(self->sim, have_tasks_ended, self->sim, deadline)) {
         const char *stuck = clv_sim_unfinished(self->sim);
         clv_sim_fail(self->sim, CLV_SIM_PROGRESS, "a task does not end: %s", stuck ? stuck : "");
     }

@@ -34,9 +34,8 @@ static void write_buffer(clv_sim_task *task, clv_sim_buffer *buffer) {
     }
 }
 
-// As in the runtime, ids are unique only within one life of one node.
 static void create_buffer(clv_sim_task *task, clv_sim_buffer *buffer, size_t size, bool is_read) {
-    buffer->id = ++task->origin->buffers_made;
+    buffer->id = clv_dice_roll(&task->origin->sim->dice) | 1;
     buffer->size = size;
     buffer->bytes = is_read ? clv_sim_zeros(size) : NULL;
     write_buffer(task, buffer);

@@ -151,7 +151,6 @@ clv_engine clv_sim_engine_open(clv_sim_node *node) {
     TAILQ_INIT(&node->rounds);
     TAILQ_INIT(&node->recalls);
     node->runs = node->mirrors = node->offers = 0;
-    node->buffers_made = 0;
 
     clv_engine engine = {.self = node, .width = node->desc.width, .slowdown = 1};
     clv_sim_ledger_calls(&engine);

@@ -75,7 +75,6 @@ struct clv_sim_node {
     TAILQ_HEAD(, clv_sim_order) orders;
     TAILQ_HEAD(, clv_sim_round) rounds; // that are open
     TAILQ_HEAD(, clv_sim_recall) recalls;
-    uint64_t buffers_made;
     unsigned runs, mirrors, offers; // that the protocol holds
 
     // For the checks
