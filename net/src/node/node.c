@@ -3,7 +3,6 @@
 #include "node/loop.h"
 #include "node/tls/tls.h"
 #include "protocol/check.h"
-#include "protocol/check.h"
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
