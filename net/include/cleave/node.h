@@ -34,7 +34,8 @@ typedef enum cleave_node_event_kind {
     CLEAVE_NODE_DECLINED,  // `node` takes no part in the task, for `reason`
 } cleave_node_event_kind;
 
-// What another node did for one of this runtime's tasks. The strings last for the call.
+// What a helper did for one of this runtime's tasks. The node is its own helper when it repeats a
+// late range. The strings last for the call.
 typedef struct cleave_node_event {
     cleave_node_event_kind kind;
     uint64_t node_id;

@@ -118,12 +118,13 @@ static bool describe_step(const clv_adapter *adapter, clv_offered *offered, unsi
     return described;
 }
 
-// Of all but the buffers and the id.
-static bool sign(Clv__Job *job) {
+// Of all but the buffers and the id. What holds for one origin need not for the next, so it is
+// salted.
+static bool sign(Clv__Job *job, uint64_t salt) {
     Clv__Job plain = *job;
     plain.n_buffers = 0;
     uint8_t *bytes = malloc(clv__job__get_packed_size(&plain));
-    job->signature = bytes ? clv_hash_bytes(bytes, clv__job__pack(&plain, bytes)) : 0;
+    job->signature = bytes ? clv_hash_bytes(bytes, clv__job__pack(&plain, bytes)) + salt : 0;
     free(bytes);
     return bytes;
 }
@@ -150,7 +151,7 @@ static clv_offered *describe_task(const clv_adapter *adapter, cleave_task *task,
     for (unsigned step = 0; described && step < info->step_count; step++) {
         described = describe_step(adapter, offered, step);
     }
-    if (!described || clv_job_fault(job) || !sign(job)) {
+    if (!described || clv_job_fault(job) || !sign(job, adapter->salt)) {
         free_offered(offered);
         return NULL;
     }

@@ -9,8 +9,6 @@
 
 #define ARRIVAL_SECONDS 30 // that a survey waits for a node which neither gets in nor fails
 
-enum { CLV_DEFAULT_CELL_SIZE = 8 };
-
 struct cleave_node {
     cleave_runtime *runtime;
     bool visitor;
@@ -24,7 +22,7 @@ static cleave_status check_shape(cleave_runtime *rt, const cleave_node_desc *des
         return cleave_fail(rt, CLEAVE_INVALID, "`cell_size` is %u, and must be from 2 to %d",
                            desc->cell_size, CLEAVE_MAX_CELL_SIZE);
     }
-    const unsigned cell_size = desc->cell_size ? desc->cell_size : CLV_DEFAULT_CELL_SIZE;
+    const unsigned cell_size = desc->cell_size ? desc->cell_size : CLEAVE_DEFAULT_CELL_SIZE;
     if (desc->coordinators == 1 || desc->coordinators > cell_size) {
         return cleave_fail(rt, CLEAVE_INVALID,
                            "`coordinators` is %u, and must be from 2 to the cell's size, %u",
