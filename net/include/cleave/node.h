@@ -12,6 +12,7 @@
 
 #define CLEAVE_DEFAULT_PORT 7447
 #define CLEAVE_MAX_NAME 63 // bytes in a node's name
+#define CLEAVE_DEFAULT_CELL_SIZE 8
 #define CLEAVE_MAX_CELL_SIZE 64
 #define CLEAVE_MAX_CHILDREN 64
 
@@ -65,7 +66,7 @@ typedef struct cleave_node_desc {
     const cleave_kernel *const *kernels;
 
     // A joiner adopts its tree's.
-    unsigned cell_size;    // default 8
+    unsigned cell_size;    // default CLEAVE_DEFAULT_CELL_SIZE
     unsigned coordinators; // in a cell; from 2 (the default) to its size
     unsigned children;     // of a cell; default 4
 

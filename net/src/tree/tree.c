@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-enum { DEFAULT_CELL_SIZE = 8, DEFAULT_CHILDREN = 4, DEFAULT_LOSS_SECONDS = 3 };
+enum { DEFAULT_CHILDREN = 4, DEFAULT_LOSS_SECONDS = 3 };
 
 #define UNMEASURED_ROUND_TRIP 0.001
 
@@ -20,7 +20,7 @@ void clv_adopt_limits(clv_protocol *protocol, const Clv__Limits *limits) {
 // Others would refuse a roster with limits out of bounds.
 static Clv__Limits limits_of(const cleave_node_desc *node) {
     Clv__Limits limits = CLV__LIMITS__INIT;
-    const unsigned size = node->cell_size ? node->cell_size : DEFAULT_CELL_SIZE;
+    const unsigned size = node->cell_size ? node->cell_size : CLEAVE_DEFAULT_CELL_SIZE;
     const double loss = node->loss_seconds > 0 ? node->loss_seconds : DEFAULT_LOSS_SECONDS;
     limits.cell_size = MIN(MAX(size, 2), CLEAVE_MAX_CELL_SIZE);
     limits.coordinators = MIN(MAX(node->coordinators, 2), limits.cell_size);

@@ -268,6 +268,7 @@ clv_turn clv_host_take_turn(cleave_runtime *rt, unsigned preferred, const cleave
     seat->taken = true;
     seat->seen = false;
     seat->settled = 0;
+    seat->charged_ns = 0;
     const int level = seat->hand[deal.count - 1].task->priority - CLEAVE_PRIORITY_LOW;
     seat->bench.interrupts = &rt->pool.interrupts[level].count;
     seat->bench.interrupts_seen =
@@ -280,8 +281,7 @@ clv_turn clv_host_take_turn(cleave_runtime *rt, unsigned preferred, const cleave
     const clv_play play = play_hand(rt, seat, &deal, &rested_at_ns);
     clv_lock(rt);
     seat->taken = false;
-    seat->rested_at_ns = rested_at_ns + seat->owed_ns;
-    seat->owed_ns = 0;
+    seat->rested_at_ns = rested_at_ns + seat->charged_ns;
     rt->pool.busy--;
     settle_hand(seat, play);
     const bool little =

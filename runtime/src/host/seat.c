@@ -45,15 +45,18 @@ uint64_t clv_seats_rested_at(const cleave_runtime *rt) {
     return first_ns;
 }
 
+// One rest grows by no more than a second, or a tiny limit could stop the work for good.
 void clv_seats_charge(cleave_runtime *rt, double seconds) {
     const uint64_t share_ns = clv_ns(seconds * (1 + rt->rest_per_second) / rt->pool.size);
     const uint64_t now_ns = clv_now_ns();
     for (clv_seat *seat = rt->pool.seats; seat < rt->pool.seats + rt->pool.size; seat++) {
-        if (seat->taken) {
-            seat->owed_ns += share_ns;
-        } else {
-            seat->rested_at_ns = clv_later(seat->rested_at_ns, now_ns) + share_ns;
+        if (!seat->taken && seat->rested_at_ns <= now_ns) {
+            seat->rested_at_ns = now_ns;
+            seat->charged_ns = 0;
         }
+        const uint64_t added_ns = clv_earlier(share_ns, clv_ns(1) - seat->charged_ns);
+        seat->charged_ns += added_ns;
+        seat->rested_at_ns += added_ns;
     }
 }
 

@@ -25,7 +25,7 @@ typedef struct clv_seat {
     unsigned settled; // pieces that a thief has committed
     unsigned untimed; // the holder's own
     uint64_t rested_at_ns;
-    uint64_t owed_ns; // rest for CPU time that was charged while the seat was taken
+    uint64_t charged_ns; // of that rest, or the next, for CPU time that was spent elsewhere
     clv_bench bench;
     clv_piece hand[CLV_HAND_SIZE];
 } clv_seat;
