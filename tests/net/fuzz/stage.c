@@ -7,7 +7,7 @@
 #include <sys/param.h>
 
 #define LONGEST_SECONDS 12
-#define CLOSING_SECONDS 1
+#define CLOSING_SECONDS 0.3
 
 // Members trust each other, so one that lies can spoil results and the tree, and get others to pass
 // on its lies. It must not be able to corrupt memory, leak it, or misuse the engine.

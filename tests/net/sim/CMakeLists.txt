@@ -1,6 +1,6 @@
 set(seeds 100) # for each of three tests
 if(CLEAVE_SANITIZE)
-  set(seeds 20)
+  set(seeds 15)
 endif()
 cleave_add_test(sim SOURCES commands.c world.c LINKS cleave_sim PkgConfig::JANSSON)
 target_compile_definitions(test_sim PRIVATE

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <sys/wait.h>
 
-enum { BATCH = 10, MOST_SEEDS = 1000 };
+enum { BATCH = 4, MOST_SEEDS = 1000 };
 
 struct outcome {
     int status;
