@@ -96,7 +96,9 @@ bool clv_channel_answer(clv_protocol *protocol, clv_id peer, uint32_t serial, bo
     const double shrinkage = is_fetch ? fmin((double)size / (double)request->size, 1) : 1;
     learn(channel, (double)(request->ahead + request->size) * shrinkage,
           protocol->now - request->sent_at);
-    resize_window(channel, request);
+    if (!is_fetch || size > 0) { // "not yet" says nothing of what the path carries
+        resize_window(channel, request);
+    }
     if (peer != protocol->id) {
         protocol->work->bandwidth = channel->bandwidth;
     }
