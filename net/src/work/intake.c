@@ -130,6 +130,10 @@ static const char *take_report(clv_protocol *protocol, clv_own *own, clv_helper 
         fault = "a report names a range outside its task";
     } else if (!report->result || !(fault = take_result(protocol, own, helper, report->result))) {
         clv_own_take_back_all(protocol, own, &returned);
+        if (own->is_placed &&
+            returned.count > 0) { // its keeper may be lost, to the next helper too
+            own->lend_at = protocol->now + 4 * clv_patience(protocol);
+        }
         cleave_ranges_clear(&helper->held);
         clv_set_unite(&helper->held, unwanted);
         clv_set_intersect(&helper->held, &own->lent);

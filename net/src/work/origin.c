@@ -277,7 +277,8 @@ bool clv_origin_lend(clv_protocol *protocol, const Clv__Ask *ask) {
         const clv_stock stock = stock_of(protocol, own, &ahead);
         const size_t share = clv_share(protocol, &stock, ask);
         cleave_range loan;
-        if (share == 0 || !cleave_ranges_reserve(&own->lent) ||
+        if (share == 0 || !clv_is_due(protocol, own->lend_at) ||
+            !cleave_ranges_reserve(&own->lent) ||
             engine->claim(engine->self, own->task, share, &loan)) {
             continue;
         }

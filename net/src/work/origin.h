@@ -36,7 +36,7 @@ typedef struct clv_own {
     cleave_ranges repeated;
     clv_table helpers;
     TAILQ_HEAD(, clv_batch) waiting;
-    double progressed_at, audit_at, search_at;
+    double progressed_at, audit_at, search_at, lend_at;
     bool is_placed; // it was lent by where its resident inputs are
 } clv_own;
 
