@@ -3,6 +3,7 @@
 
 #define PATROL_SECONDS 0.5
 #define MOST_IDLE_SECONDS 4.0
+#define MOST_STALLED_SECONDS 10.0
 #define PLENTY_SECONDS 2.0 // of a round, with every node at work on it
 #define WAKING_SHARE 0.3   // of `loss_seconds`
 
@@ -201,17 +202,31 @@ static void check_idleness(clv_sim *sim, const clv_sim_task *task) {
     }
 }
 
+// `worked_at` is when any node last computed.
+static void check_stall(clv_sim *sim, const clv_sim_task *task, double worked_at) {
+    const double since = sim->clock.now - MOST_STALLED_SECONDS;
+    const clv_sim_round *round = &task->rounds[task->started - 1];
+    if (!round->closed && fmax(worked_at, task->round_began_at) < since &&
+        clv_sim_is_quiet_since(sim, since)) {
+        clv_sim_fail(sim, CLV_SIM_PROGRESS, "%zu indices of t%u on %s stay lent to nobody",
+                     round->lent_count, task->number, task->origin->name);
+    }
+}
+
 void clv_sim_patrol(void *world) {
     clv_sim *sim = world;
+    double worked_at = 0;
     for (unsigned i = 0; i < sim->node_count; i++) {
         clv_sim_node *node = sim->nodes[i];
-        if (!clv_sim_standing(node).member || !clv_sim_is_idle(node)) {
+        if (node->protocol && (!clv_sim_standing(node).member || !clv_sim_is_idle(node))) {
             node->idle_since = sim->clock.now;
         }
+        worked_at = fmax(worked_at, node->idle_since);
     }
     const clv_sim_task *task;
     TAILQ_FOREACH (task, &sim->tasks, link) {
         check_idleness(sim, task);
+        check_stall(sim, task, worked_at);
     }
     clv_sim_set(&sim->clock, &sim->patrol, sim->clock.now + PATROL_SECONDS);
 }

@@ -1,5 +1,7 @@
 set(seeds 100) # for each of three tests
-if(CLEAVE_SANITIZE)
+if(CLEAVE_SANITIZE STREQUAL thread) # of which there is only one
+  set(seeds 3)
+elseif(CLEAVE_SANITIZE)
   set(seeds 15)
 endif()
 cleave_add_test(sim SOURCES commands.c world.c LINKS cleave_sim PkgConfig::JANSSON)
