@@ -255,6 +255,11 @@ static cleave_range shorten_run(void *self, void *handle) {
     return spared;
 }
 
+static size_t unstarted(void *self, void *handle) {
+    const clv_sim_order *run = handle;
+    return is_live(self, handle) ? clv_sim_length(run->rest) : 0;
+}
+
 void clv_sim_run_calls(clv_engine *engine) {
     engine->accepts = accepts;
     engine->cut = cut;
@@ -263,5 +268,6 @@ void clv_sim_run_calls(clv_engine *engine) {
     engine->discard = discard_mirror;
     engine->run = start_run;
     engine->cancel = cancel_run;
+    engine->unstarted = unstarted;
     engine->shorten = shorten_run;
 }

@@ -268,6 +268,16 @@ static void cancel_run(void *self, void *run) {
     }
 }
 
+static size_t unstarted(void *self, void *run) {
+    (void)self;
+    const clv_errand *errand = run;
+    cleave_ledger_info info = {0};
+    if (errand->task) {
+        cleave_ledger_describe(errand->task, &info);
+    }
+    return info.open;
+}
+
 static cleave_range shorten(void *self, void *run) {
     clv_adapter *adapter = self;
     clv_errand *errand = run;
@@ -317,5 +327,6 @@ void clv_errands_provide(clv_engine *engine) {
     engine->discard = discard;
     engine->run = start_run;
     engine->cancel = cancel_run;
+    engine->unstarted = unstarted;
     engine->shorten = shorten;
 }

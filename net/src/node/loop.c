@@ -31,7 +31,8 @@ struct clv_loop {
     struct event *bell, *alarm, *engine;
     double alarm_at;  // what `alarm_fd` is set to
     double engine_at; // when to watch the engine again; infinite while it is watched
-    bool fed;         // the protocol has had input since its last tick
+    double polled_at;
+    bool fed; // the protocol has had input since its last tick
 
     uint64_t asked;
     bool surveying, stopping;
@@ -147,7 +148,10 @@ static void on_engine(int fd, short what, void *self) {
     clv_loop *loop = self;
     const double now = clv_uptime();
     clv_adapter_poll(loop->adapter, loop->protocol, now);
-    loop->engine_at = now + ENGINE_REST_SECONDS;
+    // A rest costs a wake-up, so lone news gets none.
+    loop->engine_at =
+        now < loop->polled_at + 2 * ENGINE_REST_SECONDS ? now + ENGINE_REST_SECONDS : now;
+    loop->polled_at = now;
 }
 
 static void post_standing(clv_loop *loop) {

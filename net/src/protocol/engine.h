@@ -64,8 +64,9 @@ typedef struct clv_engine {
                  void *token);
     void (*cancel)(void *self, void *run);
 
-    // Takes the indices at the end of a run that have not started out of it, but never its first
-    // block. Returns those.
+    // How many of a run's indices have not started. `shorten` takes those at its end out of it, but
+    // never its first block, and returns them.
+    size_t (*unstarted)(void *self, void *run);
     cleave_range (*shorten)(void *self, void *run);
 } clv_engine;
 

@@ -4,11 +4,11 @@
 #include "work/resident.h"
 #include <stdlib.h>
 
-// A bite takes a quarter of the backlog, so they shrink toward the end.
 #define SHORTEST_BITE 0.01
-#define LONGEST_BITE 0.2
+#define LONGEST_BITE 0.4
+#define OVERDUE 1.25 // times its predicted length
 #define SMOOTHING_SECONDS 1.0
-enum { BITES_PER_BACKLOG = 4, MOST_UNDER_WAY = 3, LARGEST_BITE = 16 << 20 };
+enum { MOST_UNDER_WAY = 3, LARGEST_BITE = 16 << 20 };
 
 static const clv_bite *first_running(const clv_borrowed *borrowed) {
     const clv_bite *bite = TAILQ_FIRST(&borrowed->bites);
@@ -44,35 +44,84 @@ static double transfer_pace(const clv_protocol *protocol, const clv_borrowed *bo
     return input_pace(protocol, borrowed) + bytes * seconds_per_byte(protocol, borrowed);
 }
 
-double clv_bites_pace(const clv_protocol *protocol, const clv_borrowed *borrowed) {
+// The same kernel may cost a thousand times more, or less, a few indices on. So the more of the
+// running bite has started, the more its own pace counts.
+static double compute_pace(const clv_protocol *protocol, const clv_borrowed *borrowed) {
     const clv_bite *bite = first_running(borrowed);
-    const double so_far =
-        bite ? (protocol->now - began_at(protocol, bite)) / weight_of(protocol, bite) : 0;
-    return fmax(fmax(borrowed->pace, so_far), transfer_pace(protocol, borrowed));
+    if (!bite) {
+        return borrowed->pace;
+    }
+    const double spent = protocol->now - began_at(protocol, bite);
+    const double started = (double)(clv_span(bite->indices) - bite->unstarted);
+    const double round = (double)borrowed->job->block * protocol->engine.width;
+    const double at_most = started > round ? spent / (started - round) : INFINITY;
+    return fmax(fmin(borrowed->pace, fmax(at_most, borrowed->pace / 4)),
+                spent / fmax(started + round, 2 * round));
+}
+
+double clv_bites_pace(const clv_protocol *protocol, const clv_borrowed *borrowed) {
+    return fmax(compute_pace(protocol, borrowed), transfer_pace(protocol, borrowed));
+}
+
+static size_t spare_in(const clv_bite *bite) {
+    const size_t beyond_first =
+        clv_span(bite->indices) - MIN(clv_span(bite->indices), (size_t)bite->borrowed->job->block);
+    return bite->stage == CLV_BITE_RUNNING ? MIN(bite->unstarted, beyond_first) : 0;
+}
+
+size_t clv_bites_spare(const clv_borrowed *borrowed, cleave_range *last) {
+    size_t spare = 0;
+    const clv_bite *bite = NULL;
+    TAILQ_FOREACH (bite, &borrowed->bites, link) {
+        if (spare_in(bite) > 0) {
+            spare += spare_in(bite);
+            *last = (cleave_range){bite->indices.end - spare_in(bite), bite->indices.end};
+        }
+    }
+    return spare;
+}
+
+// What is under way in the running bite is taken to be half done, unless the clock says more is
+// left.
+static double seconds_left(const clv_protocol *protocol, const clv_bite *bite, double pace) {
+    const double round = (double)bite->borrowed->job->block * protocol->engine.width;
+    const double by_clock =
+        weight_of(protocol, bite) * pace - (protocol->now - began_at(protocol, bite));
+    const double unstarted = (double)bite->unstarted * pace;
+    return by_clock > unstarted ? fmin(by_clock, unstarted + round * pace)
+                                : unstarted + fmin((unstarted - by_clock) / 2, round * pace / 2);
 }
 
 double clv_bites_seconds(const clv_protocol *protocol, const clv_borrowed *borrowed,
                          double *first) {
     const clv_bite *running = first_running(borrowed);
-    const double pace = fmax(borrowed->pace, transfer_pace(protocol, borrowed));
+    const double pace = clv_bites_pace(protocol, borrowed);
     double seconds = 0;
     double soonest = INFINITY;
     const clv_bite *bite = NULL;
     TAILQ_FOREACH (bite, &borrowed->bites, link) {
-        if (bite->stage == CLV_BITE_DONE) {
-            continue;
+        if (bite->stage != CLV_BITE_DONE) {
+            seconds += bite == running ? seconds_left(protocol, bite, pace)
+                                       : (double)clv_span(bite->indices) * pace;
+            soonest = fmin(soonest, seconds);
         }
-        // One that is overdue is likely to go on for a while yet.
-        const double spent = bite == running ? protocol->now - began_at(protocol, bite) : 0;
-        const double due =
-            (bite == running ? weight_of(protocol, bite) : (double)clv_span(bite->indices)) * pace;
-        seconds += spent < due ? due - spent : (spent - due) / 2;
-        soonest = fmin(soonest, seconds);
     }
     if (first) {
         *first = fmin(soonest, seconds);
     }
     return seconds;
+}
+
+void clv_bites_look(clv_protocol *protocol) {
+    const clv_borrowed *borrowed = NULL;
+    TAILQ_FOREACH (borrowed, &protocol->work->borrowed, link) {
+        clv_bite *bite = NULL;
+        TAILQ_FOREACH (bite, &borrowed->bites, link) {
+            if (bite->stage == CLV_BITE_RUNNING && bite->unstarted > 0) {
+                bite->unstarted = protocol->engine.unstarted(protocol->engine.self, bite->run);
+            }
+        }
+    }
 }
 
 // What a run has written in place is no longer the origin's input.
@@ -141,35 +190,48 @@ static bool start(clv_protocol *protocol, clv_bite *bite) {
         protocol->engine.run(protocol->engine.self, borrowed->job, mirrors, bite->indices, bite);
     bite->stage = bite->run ? CLV_BITE_RUNNING : CLV_BITE_FETCHING;
     bite->started_at = protocol->now;
+    bite->unstarted = clv_span(bite->indices);
     return bite->run;
 }
 
-// The same kernel may cost a thousand times more a few indices on.
-static void shorten_if_overdue(clv_protocol *protocol, clv_bite *bite) {
-    clv_borrowed *borrowed = bite->borrowed;
-    const double expected = weight_of(protocol, bite) * borrowed->pace;
-    if (bite->was_shortened || clv_job_blocks(borrowed->job, bite->indices) == 1 ||
-        !cleave_ranges_reserve(&borrowed->waiting) ||
-        !clv_is_due(protocol, began_at(protocol, bite) + 2 * expected + SHORTEST_BITE)) {
-        return;
+static void shorten(clv_protocol *protocol, clv_bite *bite) {
+    if (spare_in(bite) > 0 && cleave_ranges_reserve(&bite->borrowed->waiting)) {
+        const cleave_range rest = protocol->engine.shorten(protocol->engine.self, bite->run);
+        bite->indices.end -= clv_span(rest);
+        bite->unstarted = 0;
+        cleave_ranges_add(&bite->borrowed->waiting, rest);
     }
-    const cleave_range rest = protocol->engine.shorten(protocol->engine.self, bite->run);
-    bite->was_shortened = true;
-    bite->indices.end -= clv_span(rest);
-    cleave_ranges_add(&borrowed->waiting, rest);
 }
 
+void clv_bites_shorten(clv_protocol *protocol, clv_borrowed *borrowed) {
+    clv_bite *bite = NULL;
+    TAILQ_FOREACH (bite, &borrowed->bites, link) {
+        shorten(protocol, bite);
+    }
+}
+
+// The origin has been promised results by now.
+static void shorten_if_overdue(clv_protocol *protocol, clv_bite *bite) {
+    const double expected = weight_of(protocol, bite) * bite->borrowed->pace;
+    if (spare_in(bite) > 0 &&
+        clv_is_due(protocol, began_at(protocol, bite) + OVERDUE * expected + SHORTEST_BITE)) {
+        shorten(protocol, bite);
+    }
+}
+
+// Where transfers matter, bites shrink toward the end, so that those overlap with computing.
 static size_t bite_size(const clv_protocol *protocol, const clv_borrowed *borrowed) {
     const double pace = clv_bites_pace(protocol, borrowed);
     const double backlog = (double)clv_set_size(&borrowed->waiting) * pace;
-    const double seconds = fmin(fmax(backlog / BITES_PER_BACKLOG, SHORTEST_BITE),
-                                fmax(LONGEST_BITE, borrowed->interval));
+    const double share = 20 * transfer_pace(protocol, borrowed) > pace ? 0.25 : 1;
+    const double seconds =
+        fmin(fmax(backlog * share, SHORTEST_BITE), fmax(LONGEST_BITE, borrowed->interval));
     const Clv__Job *job = borrowed->job;
     const cleave_range first = {0, (size_t)MIN(job->block, job->count)};
     const double block = (double)job->block;
     const double bytes =
         (double)clv_job_output_size(job, first, true) + borrowed->traffic.input * block;
-    const double blocks = fmin(seconds / pace / block, LARGEST_BITE / fmax(bytes, 1));
+    const double blocks = fmin(seconds / pace / block + 0.5, LARGEST_BITE / fmax(bytes, 1));
     return (size_t)fmin(fmax(floor(blocks), 1) * block, (double)job->count);
 }
 
@@ -257,6 +319,7 @@ static bool start_ready(clv_protocol *protocol, clv_borrowed *borrowed) {
 }
 
 void clv_bites_tick(clv_protocol *protocol) {
+    clv_bites_look(protocol);
     load busy = survey(protocol);
     for (clv_borrowed *borrowed = TAILQ_FIRST(&protocol->work->borrowed), *next; borrowed;
          borrowed = next) {

@@ -219,16 +219,20 @@ static bool is_computing(const clv_borrowed *borrowed) {
 // A job with resident inputs stays where it was placed.
 static clv_stock stock_of(const clv_protocol *protocol, const clv_borrowed *borrowed,
                           double *ahead) {
+    cleave_range last = {0};
+    const size_t spare = clv_bites_spare(borrowed, &last);
     const size_t waiting = clv_set_size(&borrowed->waiting);
+    const double pace = clv_bites_pace(protocol, borrowed);
+    const double under_way = clv_bites_seconds(protocol, borrowed, NULL);
     const clv_stock stock = {
         .job = borrowed->job,
-        .size = borrowed->source_count > 0 ? 0 : waiting,
-        .last = waiting ? cleave_ranges_last(&borrowed->waiting) : (cleave_range){0},
-        .pace = clv_bites_pace(protocol, borrowed),
-        .ahead = *ahead + clv_bites_seconds(protocol, borrowed, NULL),
+        .size = borrowed->source_count > 0 ? 0 : waiting + spare,
+        .last = waiting ? cleave_ranges_last(&borrowed->waiting) : last,
+        .pace = pace,
+        .ahead = *ahead + fmax(under_way - (double)spare * pace, 0),
         .is_guess = !borrowed->is_measured,
     };
-    *ahead = stock.ahead + (double)waiting * stock.pace;
+    *ahead += under_way + (double)waiting * pace;
     return stock;
 }
 
@@ -276,19 +280,33 @@ static void lend_on(clv_protocol *protocol, clv_borrowed *borrowed, clv_id to, c
     CLV_SEND(protocol, to, LOAN, loan, &loan);
 }
 
+// A running bite is cut short only for a loan that the waiting indices are too few for.
+static bool lend_from(clv_protocol *protocol, clv_borrowed *borrowed, const Clv__Ask *ask,
+                      double *ahead) {
+    double before = *ahead;
+    clv_stock stock = stock_of(protocol, borrowed, ahead);
+    size_t share = clv_share(protocol, &stock, ask);
+    if (share > 0 && 2 * clv_set_size(&borrowed->waiting) < stock.size) {
+        clv_bites_shorten(protocol, borrowed);
+        stock = stock_of(protocol, borrowed, &before);
+        share = clv_share(protocol, &stock, ask);
+    }
+    const cleave_range indices = {stock.last.end - share, stock.last.end};
+    if (share == 0 || !clv_set_covers(&borrowed->waiting, indices) ||
+        !cleave_ranges_remove(&borrowed->waiting, indices)) {
+        return false;
+    }
+    lend_on(protocol, borrowed, ask->asker->id, indices, stock.pace);
+    return true;
+}
+
 bool clv_borrower_lend(clv_protocol *protocol, const Clv__Ask *ask) {
     double ahead = 0;
-    clv_borrowed *borrowed = NULL;
-    TAILQ_FOREACH (borrowed, &protocol->work->borrowed, link) {
-        const clv_stock stock = stock_of(protocol, borrowed, &ahead);
-        const cleave_range share = {stock.last.end - clv_share(protocol, &stock, ask),
-                                    stock.last.end};
-        if (clv_span(share) > 0 && cleave_ranges_remove(&borrowed->waiting, share)) {
-            lend_on(protocol, borrowed, ask->asker->id, share, stock.pace);
-            return true;
-        }
+    clv_borrowed *borrowed = TAILQ_FIRST(&protocol->work->borrowed);
+    while (borrowed && !lend_from(protocol, borrowed, ask, &ahead)) {
+        borrowed = TAILQ_NEXT(borrowed, link);
     }
-    return false;
+    return borrowed;
 }
 
 // A job that has run dry here is kept a while for its inputs, and for its origin to be asked.

@@ -8,7 +8,7 @@
 
 typedef enum clv_bite_stage { CLV_BITE_FETCHING, CLV_BITE_RUNNING, CLV_BITE_DONE } clv_bite_stage;
 
-// Borrowed indices that are under way, and so can no longer be lent on.
+// Borrowed indices that are under way.
 typedef struct clv_bite {
     TAILQ_ENTRY(clv_bite) link;
     struct clv_borrowed *borrowed;
@@ -17,7 +17,7 @@ typedef struct clv_bite {
     cleave_range indices; // what of that it computes, and has yet to send
     double started_at;
     void *run;
-    bool was_shortened;
+    size_t unstarted; // of a running one, at the last look
     char *results;
     size_t sent; // bytes of the batch that `indices` start with
 } clv_bite;
@@ -85,6 +85,16 @@ static inline double clv_speed_pace(const clv_speed *speed) {
 // bites.c
 void clv_bites_tick(clv_protocol *protocol);
 void clv_bite_drop(clv_protocol *protocol, clv_bite *bite);
+
+// Asks the engine how far the running bites are.
+void clv_bites_look(clv_protocol *protocol);
+
+// How many of the indices of running bites could still be lent on; `last` gets the last run of
+// them.
+size_t clv_bites_spare(const clv_borrowed *borrowed, cleave_range *last);
+
+// Puts those back among the waiting.
+void clv_bites_shorten(clv_protocol *protocol, clv_borrowed *borrowed);
 
 // Seconds per index to expect now, transfers included.
 double clv_bites_pace(const clv_protocol *protocol, const clv_borrowed *borrowed);

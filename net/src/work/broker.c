@@ -166,6 +166,7 @@ const char *clv_broker_receive(clv_protocol *protocol, clv_id from, const Clv__A
     }
     clv_supply_refresh(protocol);
     clv_origin_look(protocol);
+    clv_bites_look(protocol);
     if (ask->n_refused_by == 0 || ask->refused_by[ask->n_refused_by - 1] != from) {
         clv_supply_owe(protocol, from);
     }

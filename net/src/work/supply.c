@@ -84,7 +84,7 @@ static bool is_news(clv_protocol *protocol, const clv_supplier *supplier, double
     if (backlog == 0) {
         return false;
     }
-    const bool is_off = backlog > 2 * believed + margin || believed > 2 * backlog + margin;
+    const bool is_off = backlog > 3 * believed + margin || believed > 3 * backlog + margin;
     // A new neighbour may not know this node for one yet, and so is told again sooner.
     const double interval = fmin(protocol->timeout / 2, supplier->told_at - supplier->met_at);
     const double stale_at = fmin(supplier->told_until, supplier->told_at + interval);
@@ -111,7 +111,10 @@ void clv_supply_tell(clv_protocol *protocol) {
     for (size_t i = 0; i < work->suppliers.count; i++) {
         clv_supplier *supplier = clv_table_at(&work->suppliers, i);
         Clv__Supply supply = CLV__SUPPLY__INIT;
-        supply.backlog = (float)(supplier == richest ? second : best);
+        const double backlog = supplier == richest ? second : best;
+        supply.backlog =
+            (float)(supplier->place.is_leaf && backlog > 0 ? fmax(backlog, protocol->timeout)
+                                                           : backlog);
         if (is_news(protocol, supplier, supply.backlog)) {
             CLV_SEND(protocol, supplier->entry.key, SUPPLY, supply, &supply);
             supplier->told_until = protocol->now + supply.backlog;

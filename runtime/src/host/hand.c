@@ -191,10 +191,13 @@ typedef struct clv_play {
     double seconds; // 0 if it was not timed
 } clv_play;
 
-// Rest is owed for CPU time alone, and is never saved up.
-static uint64_t rest_after(const cleave_runtime *rt, uint64_t cpu_before_ns, uint64_t start_ns) {
-    const double spent_ns = (double)(clv_thread_cpu_ns() - cpu_before_ns);
-    return start_ns + (uint64_t)(spent_ns * (1 + rt->rest_per_second));
+// Rest is owed for CPU time alone, and is never saved up. Time that other threads took from the
+// hand counts as rest, so it is left out of `*seconds`, which predictions multiply by the limit.
+static uint64_t rest_after(const cleave_runtime *rt, uint64_t cpu_before_ns, uint64_t start_ns,
+                           double *seconds) {
+    const double spent = clv_seconds(clv_thread_cpu_ns() - cpu_before_ns + 1);
+    *seconds = clv_fmax(spent, *seconds / (1 + rt->rest_per_second));
+    return start_ns + clv_ns(spent * (1 + rt->rest_per_second));
 }
 
 // Unlocked. Reading the clock twice can take longer than a hand, so the tiniest are only sampled.
@@ -223,7 +226,7 @@ static clv_play play_hand(cleave_runtime *rt, clv_seat *seat, const clv_deal *de
         play.succeeded += !play.failure && !seat->bench.left_undone;
     }
     play.seconds = timed ? clv_seconds(clv_now_ns() - start_ns + 1) : 0;
-    *rested_at_ns = rests ? rest_after(rt, cpu_before_ns, start_ns) : 0;
+    *rested_at_ns = rests ? rest_after(rt, cpu_before_ns, start_ns, &play.seconds) : 0;
     return play;
 }
 
