@@ -11,6 +11,10 @@
 // The default suites prefer SHA-384, with which a SHA-256 key is ignored.
 #define SUITES "TLS_AES_128_GCM_SHA256:TLS_CHACHA20_POLY1305_SHA256"
 
+// Nodes connect in the middle of a task. With P-384 first, as some systems have it, each handshake
+// would cost several times as much.
+#define GROUPS "X25519:P-256"
+
 enum { READ_AHEAD = 64 << 10 };
 
 bool clv_keyed_hash(const uint8_t key[CLV_KEY_SIZE], const void *data, size_t size,
@@ -75,7 +79,7 @@ bool clv_cipher_open(clv_cipher *cipher, const cleave_group *group) {
     // Without tickets, a session counts as reused only if the peer has the key.
     return SSL_CTX_set_num_tickets(context, 0) && SSL_CTX_set_app_data(context, cipher) &&
            SSL_CTX_set_min_proto_version(context, TLS1_3_VERSION) &&
-           SSL_CTX_set_ciphersuites(context, SUITES) &&
+           SSL_CTX_set_ciphersuites(context, SUITES) && SSL_CTX_set1_groups_list(context, GROUPS) &&
            clv_keyed_hash(group->key, TLS_LABEL, strlen(TLS_LABEL), cipher->tls_key) &&
            clv_keyed_hash(group->key, DISCOVERY_LABEL, strlen(DISCOVERY_LABEL),
                           cipher->discovery_key);
