@@ -28,7 +28,7 @@ static const char usage[] =
     "  --picture FILE.hdr  Tone-map this; with --size it is mirrored or cut to fit\n"
     "  --seed N            Of the generated picture (1)\n"
     "  --size WxH          Of the picture (4096x3072) and the Mandelbrot view (2048x2048;\n"
-    "                      256x7680 in the suite net, which fixes the rest of its view)\n"
+    "                      328x6000 in the suite net, which fixes the rest of its view)\n"
     "  --center X,Y        Of the view (-0.743643887,0.131825904)\n"
     "  --span S            Its width (2e-4)\n"
     "  --iterations N      Its limit (1000)\n"

@@ -28,8 +28,8 @@
     { "MPI, static " job, MPI(job), .aside = true, .once = true }
 
 // A strip through a small copy of the set, 2^-30 high, in the seahorse valley. The copy takes a
-// fifth of the rows and most of the time, and the counts around it are in the thousands and noisy.
-// Pixels are a power of two apart, so that a band of rows can be named by its centre without
+// quarter of the rows and most of the time, and the counts around it are in the thousands and
+// noisy. Pixels are a power of two apart, so that a band of rows can be named by its centre without
 // rounding.
 static void set_strip(size_t width, size_t height, uint32_t iterations) {
     const double center_x = -0.7499493479045861, center_y = 0.009403329205548004;
@@ -90,7 +90,7 @@ static void prepare_long(struct stage *stage) {
     if (!has_room(stage)) {
         return;
     }
-    set_strip(options->width ? options->width : 256, options->height ? options->height : 7680,
+    set_strip(options->width ? options->width : 328, options->height ? options->height : 6000,
               UINT16_MAX);
     if (one_node.seconds == 0) {
         time_one_node(options);
