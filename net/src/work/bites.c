@@ -224,8 +224,8 @@ static size_t bite_size(const clv_protocol *protocol, const clv_borrowed *borrow
     const double pace = clv_bites_pace(protocol, borrowed);
     const double backlog = (double)clv_set_size(&borrowed->waiting) * pace;
     const double share = 20 * transfer_pace(protocol, borrowed) > pace ? 0.25 : 1;
-    const double seconds =
-        fmin(fmax(backlog * share, SHORTEST_BITE), fmax(LONGEST_BITE, borrowed->interval));
+    const double seconds = fmin(fmax(borrowed->is_measured ? backlog * share : 0, SHORTEST_BITE),
+                                fmax(LONGEST_BITE, borrowed->interval));
     const Clv__Job *job = borrowed->job;
     const cleave_range first = {0, (size_t)MIN(job->block, job->count)};
     const double block = (double)job->block;

@@ -1,7 +1,6 @@
 #include "work/borrower.h"
 
 #include "work/broker.h"
-#include "work/share.h"
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -182,6 +181,11 @@ const char *clv_borrower_receive(clv_protocol *protocol, const Clv__Loan *loan) 
     if (fault || !clv_peers_learn(protocol, loan->origin)) {
         return fault ? fault : "a loan has no origin";
     }
+    if (loan->onward) {
+        Clv__Loan passed = *loan;
+        clv_send_loan(protocol, (clv_way){.to = loan->onward}, &passed);
+        return NULL;
+    }
     clv_borrowed *borrowed = clv_borrower_find(protocol, loan->origin->id, loan->job->id);
     const Clv__Job *job = borrowed ? borrowed->job : loan->job;
     if (!clv_job_has_blocks(job, loan->begin, loan->end) ||
@@ -264,10 +268,10 @@ double clv_borrower_supply(const clv_protocol *protocol) {
 }
 
 // What the origin asks for goes back to its ledger, where it needs no copies.
-static void lend_on(clv_protocol *protocol, clv_borrowed *borrowed, clv_id to, cleave_range indices,
-                    double pace) {
+static void lend_on(clv_protocol *protocol, clv_borrowed *borrowed, clv_way way,
+                    cleave_range indices, double pace) {
     borrowed->has_news = true;
-    if (to == borrowed->origin) {
+    if (way.to == borrowed->origin) {
         cleave_ranges_add(&borrowed->returned, indices);
         return;
     }
@@ -277,12 +281,12 @@ static void lend_on(clv_protocol *protocol, clv_borrowed *borrowed, clv_id to, c
     loan.begin = indices.begin;
     loan.end = indices.end;
     loan.seconds_per_index = (float)pace;
-    CLV_SEND(protocol, to, LOAN, loan, &loan);
+    clv_send_loan(protocol, way, &loan);
 }
 
 // A running bite is cut short only for a loan that the waiting indices are too few for.
 static bool lend_from(clv_protocol *protocol, clv_borrowed *borrowed, const Clv__Ask *ask,
-                      double *ahead) {
+                      clv_way way, double *ahead) {
     double before = *ahead;
     clv_stock stock = stock_of(protocol, borrowed, ahead);
     size_t share = clv_share(protocol, &stock, ask);
@@ -296,14 +300,14 @@ static bool lend_from(clv_protocol *protocol, clv_borrowed *borrowed, const Clv_
         !cleave_ranges_remove(&borrowed->waiting, indices)) {
         return false;
     }
-    lend_on(protocol, borrowed, ask->asker->id, indices, stock.pace);
+    lend_on(protocol, borrowed, way, indices, stock.pace);
     return true;
 }
 
-bool clv_borrower_lend(clv_protocol *protocol, const Clv__Ask *ask) {
+bool clv_borrower_lend(clv_protocol *protocol, const Clv__Ask *ask, clv_way way) {
     double ahead = 0;
     clv_borrowed *borrowed = TAILQ_FIRST(&protocol->work->borrowed);
-    while (borrowed && !lend_from(protocol, borrowed, ask, &ahead)) {
+    while (borrowed && !lend_from(protocol, borrowed, ask, way, &ahead)) {
         borrowed = TAILQ_NEXT(borrowed, link);
     }
     return borrowed;

@@ -5,6 +5,7 @@
 #include "work/channel.h"
 #include "work/mirrors.h"
 #include "work/payload.h"
+#include "work/share.h"
 
 typedef enum clv_bite_stage { CLV_BITE_FETCHING, CLV_BITE_RUNNING, CLV_BITE_DONE } clv_bite_stage;
 
@@ -61,7 +62,7 @@ double clv_borrower_backlog(const clv_protocol *protocol);
 
 double clv_borrower_supply(const clv_protocol *protocol);
 double clv_borrowed_supply(const clv_protocol *protocol, const clv_borrowed *borrowed);
-bool clv_borrower_lend(clv_protocol *protocol, const Clv__Ask *ask);
+bool clv_borrower_lend(clv_protocol *protocol, const Clv__Ask *ask, clv_way way);
 
 void clv_borrower_tick(clv_protocol *protocol);
 

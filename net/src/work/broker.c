@@ -10,6 +10,7 @@ enum { MOST_PARKED = 128, MOST_REFUSALS = 16, MOST_HOPS = 64, TRIES_PER_TICK = 1
 
 // Work in the cell comes first, unless there is this many times as much elsewhere.
 enum { HOME_ADVANTAGE = 4, WORTH_WAITING = 8 };
+enum { PLENTY = 8 }; // times the patience
 
 #define LEASE_SECONDS 1.0
 
@@ -33,9 +34,14 @@ void clv_broker_forward(clv_protocol *protocol, clv_id to, Clv__Ask *ask) {
     CLV_SEND(protocol, to, ASK, ask, ask);
 }
 
-// Each neighbour has one ask at a time, which lets its figures catch up.
+// A neighbour has one ask at a time, which lets its figures catch up. A member with plenty has
+// more, and a member's own asks need no answer from its leader, since they have deadlines.
 static void pass_to(clv_protocol *protocol, clv_supplier *supplier, Clv__Ask *ask) {
-    supplier->asked_at = protocol->now;
+    const bool is_leader = supplier->place.in_cell && !supplier->place.is_leaf;
+    if (!is_leader || ask->asker->id != protocol->id) {
+        supplier->asked_at = supplier->asked_at > 0 ? supplier->asked_at : protocol->now;
+        supplier->until -= clv_supplier_backlog(protocol, supplier) / 4;
+    }
     clv_broker_forward(protocol, supplier->entry.key, ask);
 }
 
@@ -75,7 +81,10 @@ static choice choose(clv_protocol *protocol, clv_id from, const Clv__Ask *ask, d
             continue;
         }
         found.best_score = fmax(found.best_score, score);
-        if (supplier->asked_at == 0 && score > found.free_score) {
+        const bool has_plenty =
+            supplier->place.is_leaf &&
+            clv_supplier_backlog(protocol, supplier) > PLENTY * clv_patience(protocol);
+        if ((supplier->asked_at == 0 || has_plenty) && score > found.free_score) {
             found.free = supplier;
             found.free_score = score;
         }
@@ -83,9 +92,12 @@ static choice choose(clv_protocol *protocol, clv_id from, const Clv__Ask *ask, d
     return found;
 }
 
-static bool lend(clv_protocol *protocol, const Clv__Ask *ask) {
+static bool lend(clv_protocol *protocol, clv_id from, const Clv__Ask *ask) {
+    const bool is_stranger = !clv_table_find(&protocol->work->suppliers, ask->asker->id);
+    const bool is_near = ask->hops == 2 && from != ask->asker->id && from != protocol->id;
+    const clv_way way = {ask->asker->id, is_stranger && is_near ? from : 0};
     return ask->asker->id != protocol->id &&
-           (clv_origin_lend(protocol, ask) || clv_borrower_lend(protocol, ask));
+           (clv_origin_lend(protocol, ask, way) || clv_borrower_lend(protocol, ask, way));
 }
 
 // True once the ask is out of this node's hands.
@@ -105,7 +117,7 @@ static bool dispatch(clv_protocol *protocol, clv_id from, Clv__Ask *ask) {
     const choice found = is_direct ? (choice){0} : choose(protocol, from, ask, advantage);
     const bool is_member = sender && sender->place.in_cell && !sender->place.is_leaf;
     const bool is_best = is_member || 2 * advantage * clv_supply_here(protocol) >= found.best_score;
-    if (is_best && lend(protocol, ask)) {
+    if (is_best && lend(protocol, from, ask)) {
         return true;
     }
     if (found.free && found.free->entry.key != from &&
@@ -113,7 +125,7 @@ static bool dispatch(clv_protocol *protocol, clv_id from, Clv__Ask *ask) {
         pass_to(protocol, found.free, ask);
         return true;
     }
-    if ((!is_best && lend(protocol, ask)) ||
+    if ((!is_best && lend(protocol, from, ask)) ||
         (!is_own && clv_stragglers_serve(protocol, ask, true))) {
         return true;
     }
@@ -167,8 +179,11 @@ const char *clv_broker_receive(clv_protocol *protocol, clv_id from, const Clv__A
     clv_supply_refresh(protocol);
     clv_origin_look(protocol);
     clv_bites_look(protocol);
-    if (ask->n_refused_by == 0 || ask->refused_by[ask->n_refused_by - 1] != from) {
-        clv_supply_owe(protocol, from);
+    const bool is_refusal = ask->n_refused_by > 0 && ask->refused_by[ask->n_refused_by - 1] == from;
+    clv_supplier *sender = clv_table_find(&protocol->work->suppliers, from);
+    if (sender && !is_refusal && !(sender->place.is_leaf && ask->asker->id == from)) {
+        sender->is_owed = true;
+        protocol->work->is_quiet = false;
     }
     if (ask->hops < MOST_HOPS) {
         clv_broker_place(protocol, from, ask);

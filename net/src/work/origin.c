@@ -39,10 +39,11 @@ double clv_own_pace(const clv_protocol *protocol, const clv_own *own) {
                      ((double)own->job->block * protocol->engine.width);
 }
 
-bool clv_own_send_loan(clv_protocol *protocol, clv_own *own, clv_id to, cleave_range indices,
+bool clv_own_send_loan(clv_protocol *protocol, clv_own *own, clv_way way, cleave_range indices,
                        double seconds) {
     Clv__Loan loan = CLV__LOAN__INIT;
-    clv_helper *helper = clv_own_helper(protocol, own, to);
+    way.by = clv_table_find(&own->helpers, way.to) ? 0 : way.by;
+    clv_helper *helper = clv_own_helper(protocol, own, way.to);
     const bool sent = helper && clv_resident_list_sources(protocol, own->job, indices, &loan);
     if (sent) {
         loan.origin = clv_peers_contact(protocol, protocol->id);
@@ -50,7 +51,7 @@ bool clv_own_send_loan(clv_protocol *protocol, clv_own *own, clv_id to, cleave_r
         loan.begin = indices.begin;
         loan.end = indices.end;
         loan.seconds_per_index = (float)clv_own_pace(protocol, own);
-        CLV_SEND(protocol, to, LOAN, loan, &loan);
+        clv_send_loan(protocol, way, &loan);
         if (helper->held.count == 0) {
             helper->heard_at = protocol->now;
             helper->next_at = protocol->now + fmin(seconds, clv_patience(protocol));
@@ -269,7 +270,7 @@ double clv_origin_supply(const clv_protocol *protocol) {
     return supply;
 }
 
-bool clv_origin_lend(clv_protocol *protocol, const Clv__Ask *ask) {
+bool clv_origin_lend(clv_protocol *protocol, const Clv__Ask *ask, clv_way way) {
     const clv_engine *engine = &protocol->engine;
     double ahead = 0;
     clv_own *own = NULL;
@@ -285,7 +286,7 @@ bool clv_origin_lend(clv_protocol *protocol, const Clv__Ask *ask) {
         cleave_ranges_add(&own->lent, loan);
         engine->describe(engine->self, own->task, &own->ledger);
         const clv_bid bid = clv_bid_of(protocol, ask, own->job, stock.pace);
-        if (clv_own_send_loan(protocol, own, ask->asker->id, loan,
+        if (clv_own_send_loan(protocol, own, way, loan,
                               clv_bid_seconds(&bid, own->job, clv_span(loan)))) {
             return true;
         }

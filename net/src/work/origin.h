@@ -52,7 +52,7 @@ double clv_own_interval(const clv_protocol *protocol, const clv_own *own);
 double clv_own_pace(const clv_protocol *protocol, const clv_own *own);
 
 // Sends lent indices to a helper, who should be done in `seconds`. False if it cannot be told.
-bool clv_own_send_loan(clv_protocol *protocol, clv_own *own, clv_id to, cleave_range indices,
+bool clv_own_send_loan(clv_protocol *protocol, clv_own *own, clv_way way, cleave_range indices,
                        double seconds);
 
 // Opens those of `indices` that are lent.
@@ -71,7 +71,7 @@ double clv_origin_backlog(const clv_protocol *protocol, double *running);
 double clv_origin_supply(const clv_protocol *protocol);
 
 // Lends open indices, if that pays.
-bool clv_origin_lend(clv_protocol *protocol, const Clv__Ask *ask);
+bool clv_origin_lend(clv_protocol *protocol, const Clv__Ask *ask, clv_way way);
 
 void clv_origin_lose(clv_protocol *protocol, clv_id helper);
 

@@ -192,7 +192,7 @@ static void place_by(clv_protocol *protocol, clv_own *own, const Clv__Arg *arg,
                      const clv_holding *holding, cleave_ranges *placed) {
     CLV_EACH_RUN (bytes, &holding->bytes, CLEAVE_ALL) {
         CLV_EACH_GAP (indices, placed, blocks_in(own->job, arg, bytes)) {
-            if (clv_own_send_loan(protocol, own, holding->keeper, indices,
+            if (clv_own_send_loan(protocol, own, (clv_way){.to = holding->keeper}, indices,
                                   clv_patience(protocol))) {
                 cleave_ranges_add(placed, indices);
             }

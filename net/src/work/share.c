@@ -13,6 +13,11 @@
 // Round trips until a stranger is of use: to connect, to answer a probe and to ask again.
 enum { TRIPS_FOR_A_PROBE = 5, TRIPS_TO_BE_FOUND = 3 };
 
+void clv_send_loan(clv_protocol *protocol, clv_way way, Clv__Loan *loan) {
+    loan->onward = way.by ? way.to : 0;
+    CLV_SEND(protocol, way.by ? way.by : way.to, LOAN, loan, loan);
+}
+
 clv_bid clv_bid_of(const clv_protocol *protocol, const Clv__Ask *ask, const Clv__Job *job,
                    double pace) {
     const bool is_self = ask->asker->id == protocol->id;
@@ -104,7 +109,9 @@ size_t clv_share(clv_protocol *protocol, const clv_stock *stock, const Clv__Ask 
         return 0;
     }
     if (!bid.is_known || stock->is_guess) {
-        const double probe = fmax(PROBE_SECONDS / bid.pace, (double)stock->job->block * bid.width);
+        const double probe =
+            fmax(fmax(PROBE_SECONDS, TRIPS_TO_BE_FOUND * clv_tree_round_trip(protocol)) / bid.pace,
+                 (double)stock->job->block * bid.width);
         return whole_blocks(stock, (size_t)fmin(probe, (double)share));
     }
     if (share < clv_span(stock->last)) {

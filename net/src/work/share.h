@@ -24,6 +24,15 @@ typedef struct clv_bid {
     bool declines;
 } clv_bid;
 
+// Where a loan goes. Connecting takes several round trips, so one for a stranger goes back by the
+// node between the two, if there is just one.
+typedef struct clv_way {
+    clv_id to;
+    clv_id by; // or 0
+} clv_way;
+
+void clv_send_loan(clv_protocol *protocol, clv_way way, Clv__Loan *loan);
+
 // `pace` is assumed if the asker has not measured its own.
 clv_bid clv_bid_of(const clv_protocol *protocol, const Clv__Ask *ask, const Clv__Job *job,
                    double pace);

@@ -75,7 +75,8 @@ static bool repeat_remnant(clv_protocol *protocol, clv_own *own, const clv_bid *
     bool repeated = false;
     CLV_EACH_RUN (lent, &own->lent, self ? CLEAVE_ALL : (cleave_range){0}) {
         CLV_EACH_GAP (run, &self->held, lent) {
-            repeated |= clv_own_send_loan(protocol, own, protocol->id, run, bid->delay);
+            repeated |=
+                clv_own_send_loan(protocol, own, (clv_way){.to = protocol->id}, run, bid->delay);
         }
     }
     return repeated;
@@ -109,7 +110,7 @@ static bool serve_from(clv_protocol *protocol, clv_own *own, Clv__Ask *ask, bool
     }
     cleave_ranges_add(&found.straggler->repeated, found.to_repeat);
     cleave_ranges_add(&own->repeated, found.to_repeat);
-    return clv_own_send_loan(protocol, own, asker, found.to_repeat,
+    return clv_own_send_loan(protocol, own, (clv_way){.to = asker}, found.to_repeat,
                              clv_bid_seconds(&found.bid, own->job, clv_span(found.to_repeat)));
 }
 

@@ -62,14 +62,6 @@ void clv_supply_receive(clv_protocol *protocol, clv_id from, const Clv__Supply *
     supplier->asked_at = 0;
 }
 
-void clv_supply_owe(clv_protocol *protocol, clv_id peer) {
-    clv_supplier *supplier = clv_table_find(&protocol->work->suppliers, peer);
-    if (supplier) {
-        supplier->is_owed = true;
-        protocol->work->is_quiet = false;
-    }
-}
-
 double clv_supply_here(const clv_protocol *protocol) {
     return fmax(clv_origin_supply(protocol), clv_borrower_supply(protocol));
 }

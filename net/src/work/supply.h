@@ -12,16 +12,14 @@ typedef struct clv_supplier {
     double until, heard_at;
     double asked_at; // since when it has owed an answer, or 0
     double told_until, told_at, met_at;
-    bool is_owed, is_listed;
+    bool is_owed; // it has sent an ask, and holds back the next until it hears how things stand
+    bool is_listed;
 } clv_supplier;
 
 // Follows the tree's changes.
 void clv_supply_refresh(clv_protocol *protocol);
 
 void clv_supply_receive(clv_protocol *protocol, clv_id from, const Clv__Supply *supply);
-
-// `peer` has sent an ask, and holds back the next until it hears how things stand.
-void clv_supply_owe(clv_protocol *protocol, clv_id peer);
 
 double clv_supplier_backlog(const clv_protocol *protocol, const clv_supplier *supplier);
 
