@@ -285,16 +285,20 @@ cleave_status cleave_ledger_read(cleave_task *task, unsigned arg, cleave_range i
 
 static cleave_status check_results(cleave_task *task, cleave_range indices,
                                    const cleave_result *results) {
+    if (!results) {
+        cleave_fail(task->runtime, CLEAVE_INVALID, "results: null");
+        return CLEAVE_INVALID;
+    }
     for (unsigned i = 0; i < task->arg_count; i++) {
         const clv_arg *arg = &task->args[i];
         const size_t size =
             clv_writes(&arg->shape) ? clv_length(window_in(task, arg, indices).parts[0]) : 0;
-        const bool kept = results && results[i].kept;
+        const bool kept = results[i].kept;
         if (kept && (size == 0 || arg->reducer || clv_is_padded(&arg->shape))) {
             return cleave_fail(task->runtime, CLEAVE_INVALID,
                                "results[%u]: only unpadded rows can be kept", i);
         }
-        const size_t given = kept ? size : results && results[i].data ? results[i].size : 0;
+        const size_t given = kept ? size : results[i].data ? results[i].size : 0;
         if (given != size) {
             return cleave_fail(task->runtime, CLEAVE_INVALID,
                                "results[%u]: it has %zu bytes, where these indices write %zu", i,

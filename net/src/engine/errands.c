@@ -177,7 +177,7 @@ static bool draft_arg(clv_errand *errand, draft *run, cleave_arg *arg) {
         out.window = clv_job_output(run->job, given, errand->part);
         if (reduces) {
             from = make_mirror(errand->adapter, clv_span(out.window));
-        } else {
+        } else if (from) {
             out.slice = clv_job_arg(given, NULL);
             from->references++;
         }

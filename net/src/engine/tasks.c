@@ -39,7 +39,7 @@ static void free_offered(clv_offered *offered) {
 static uint32_t position_of(clv_offered *offered, const cleave_ledger_bytes *bytes, uint64_t salt) {
     Clv__Job *job = &offered->job;
     uint32_t position = 0;
-    while (position < job->n_buffers && job->buffers[position]->id != bytes->id + salt) {
+    while (position < job->n_buffers && offered->args[position].buffer.id != bytes->id + salt) {
         position++;
     }
     if (position == job->n_buffers) {

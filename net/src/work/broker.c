@@ -172,7 +172,7 @@ bool clv_broker_place(clv_protocol *protocol, clv_id from, const Clv__Ask *ask) 
 }
 
 const char *clv_broker_receive(clv_protocol *protocol, clv_id from, const Clv__Ask *ask) {
-    if (!clv_peers_learn(protocol, ask->asker) || ask->n_paces > 2 * CLV_PACES ||
+    if (!clv_peers_learn(protocol, ask->asker) || ask->n_paces > CLV_MOST_PACES ||
         ask->n_refused_by > MOST_REFUSALS) {
         return "an ask is malformed";
     }

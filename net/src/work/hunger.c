@@ -12,7 +12,7 @@
 
 typedef struct own_ask {
     Clv__Ask ask;
-    Clv__Pace paces[2 * CLV_PACES], *pointers[2 * CLV_PACES];
+    Clv__Pace paces[CLV_MOST_PACES], *pointers[CLV_MOST_PACES];
 } own_ask;
 
 static void add_pace(own_ask *draft, uint64_t signature, uint64_t job, double seconds_per_index) {

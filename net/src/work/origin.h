@@ -43,7 +43,7 @@ typedef struct clv_own {
 clv_own *clv_own_find(const clv_protocol *protocol, uint64_t job);
 
 // Null if memory runs out, or the job has too many.
-clv_helper *clv_own_helper(clv_protocol *protocol, clv_own *own, clv_id helper);
+clv_helper *clv_own_helper(clv_protocol *protocol, clv_own *own, clv_id id);
 
 // How long a helper should take over a batch, for the origin to keep up with all of them.
 double clv_own_interval(const clv_protocol *protocol, const clv_own *own);
@@ -73,7 +73,7 @@ double clv_origin_supply(const clv_protocol *protocol);
 // Lends open indices, if that pays.
 bool clv_origin_lend(clv_protocol *protocol, const Clv__Ask *ask, clv_way way);
 
-void clv_origin_lose(clv_protocol *protocol, clv_id helper);
+void clv_origin_lose(clv_protocol *protocol, clv_id id);
 
 // Takes back all that is lent and ends every job. `tell` has the helpers told.
 void clv_origin_close(clv_protocol *protocol, bool tell);

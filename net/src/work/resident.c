@@ -11,7 +11,7 @@ static bool is_silent(clv_protocol *protocol, const clv_holding *holding) {
 const clv_holding *clv_resident_keeper(clv_protocol *protocol, uint64_t buffer,
                                        cleave_range *bytes) {
     const clv_holding *holding = NULL;
-    LIST_FOREACH (holding, &protocol->work->holdings, link) {
+    SLIST_FOREACH (holding, &protocol->work->holdings, link) {
         cleave_range held;
         if (holding->buffer == buffer && cleave_ranges_find(&holding->bytes, *bytes, &held) &&
             held.begin == bytes->begin) {
@@ -26,7 +26,7 @@ const clv_holding *clv_resident_keeper(clv_protocol *protocol, uint64_t buffer,
 static void note_bytes(clv_protocol *protocol, clv_holding wanted, cleave_range bytes) {
     clv_holding *found = NULL;
     clv_holding *holding = NULL;
-    LIST_FOREACH (holding, &protocol->work->holdings, link) {
+    SLIST_FOREACH (holding, &protocol->work->holdings, link) {
         if (holding->buffer != wanted.buffer) {
             continue;
         }
@@ -37,7 +37,7 @@ static void note_bytes(clv_protocol *protocol, clv_holding wanted, cleave_range 
     }
     if (!found && (found = malloc(sizeof *found))) {
         *found = wanted;
-        LIST_INSERT_HEAD(&protocol->work->holdings, found, link);
+        SLIST_INSERT_HEAD(&protocol->work->holdings, found, link);
     }
     if (found) {
         found->heard_at = protocol->now;
@@ -72,42 +72,40 @@ static void refresh(clv_protocol *protocol, clv_holding *holding) {
 }
 
 static bool is_needed(const clv_protocol *protocol, clv_id keeper, uint64_t job) {
-    const clv_holding *holding = LIST_FIRST(&protocol->work->holdings);
+    const clv_holding *holding = SLIST_FIRST(&protocol->work->holdings);
     while (holding && (holding->keeper != keeper || holding->job != job)) {
-        holding = LIST_NEXT(holding, link);
+        holding = SLIST_NEXT(holding, link);
     }
     return holding || clv_own_find(protocol, job);
 }
 
-static void forget(clv_protocol *protocol, clv_holding *holding, bool tell) {
-    LIST_REMOVE(holding, link);
-    if (tell && !is_needed(protocol, holding->keeper, holding->job)) {
-        Clv__Release release = CLV__RELEASE__INIT;
-        release.jobs = &holding->job;
-        release.n_jobs = 1;
-        CLV_SEND(protocol, holding->keeper, RELEASE, release, &release);
+// Forgets the holdings that are empty, or all of them.
+static void forget(clv_protocol *protocol, bool all, bool tell) {
+    for (clv_holding **link = &SLIST_FIRST(&protocol->work->holdings); *link;) {
+        clv_holding *holding = *link;
+        refresh(protocol, holding);
+        if (!all && holding->bytes.count > 0) {
+            link = &SLIST_NEXT(holding, link);
+            continue;
+        }
+        *link = SLIST_NEXT(holding, link);
+        if (tell && !is_needed(protocol, holding->keeper, holding->job)) {
+            Clv__Release release = CLV__RELEASE__INIT;
+            release.jobs = &holding->job;
+            release.n_jobs = 1;
+            CLV_SEND(protocol, holding->keeper, RELEASE, release, &release);
+        }
+        cleave_ranges_clear(&holding->bytes);
+        free(holding);
     }
-    cleave_ranges_clear(&holding->bytes);
-    free(holding);
 }
 
 void clv_resident_prune(clv_protocol *protocol) {
-    for (clv_holding *holding = LIST_FIRST(&protocol->work->holdings), *next; holding;
-         holding = next) {
-        next = LIST_NEXT(holding, link);
-        refresh(protocol, holding);
-        if (holding->bytes.count == 0) {
-            forget(protocol, holding, true);
-        }
-    }
+    forget(protocol, false, true);
 }
 
 void clv_resident_close(clv_protocol *protocol, bool tell) {
-    for (clv_holding *holding = LIST_FIRST(&protocol->work->holdings), *next; holding;
-         holding = next) {
-        next = LIST_NEXT(holding, link);
-        forget(protocol, holding, tell);
-    }
+    forget(protocol, true, tell);
 }
 
 const char *clv_resident_hear(clv_protocol *protocol, clv_id from, const Clv__Keeping *keeping) {
@@ -116,7 +114,7 @@ const char *clv_resident_hear(clv_protocol *protocol, clv_id from, const Clv__Ke
     }
     clv_resident_prune(protocol);
     clv_holding *holding = NULL;
-    LIST_FOREACH (holding, &protocol->work->holdings, link) {
+    SLIST_FOREACH (holding, &protocol->work->holdings, link) {
         holding->heard_at = holding->keeper == from ? protocol->now : holding->heard_at;
     }
     uint64_t jobs[CLV_MOST_KEPT_JOBS];
@@ -153,7 +151,7 @@ bool clv_resident_list_sources(clv_protocol *protocol, const Clv__Job *job, clea
                                Clv__Loan *loan) {
     bool listed = true;
     clv_holding *holding = NULL;
-    LIST_FOREACH (holding, &protocol->work->holdings, link) {
+    SLIST_FOREACH (holding, &protocol->work->holdings, link) {
         refresh(protocol, holding);
         for (size_t i = 0; i < job->n_args && !is_silent(protocol, holding); i++) {
             const Clv__Arg *arg = job->args[i];
@@ -207,7 +205,7 @@ void clv_resident_place(clv_protocol *protocol, clv_own *own) {
     for (size_t i = 0; i < job->n_args; i++) {
         const Clv__Arg *arg = job->args[i];
         const clv_holding *holding = NULL;
-        LIST_FOREACH (holding, &protocol->work->holdings, link) {
+        SLIST_FOREACH (holding, &protocol->work->holdings, link) {
             if (arg->input && arg->kind == CLEAVE_ARG_SLICE && holding->keeper != protocol->id &&
                 holding->buffer == job->buffers[arg->buffer]->id && !is_silent(protocol, holding)) {
                 place_by(protocol, own, arg, holding, &placed);

@@ -30,7 +30,7 @@ void clv_resident_close(clv_protocol *protocol, bool tell);
 
 // The bytes of a buffer that one job wrote on one keeper.
 typedef struct clv_holding {
-    LIST_ENTRY(clv_holding) link;
+    SLIST_ENTRY(clv_holding) link;
     uint64_t buffer, job;
     clv_id keeper;
     cleave_ranges bytes;

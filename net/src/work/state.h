@@ -15,7 +15,7 @@
 #include <sys/param.h>
 #include <sys/queue.h>
 
-enum { CLV_PACES = 8 };
+enum { CLV_PACES = 8, CLV_MOST_PACES = 2 * CLV_PACES }; // of borrowed jobs; with its own, in an ask
 
 // How fast this node has been on one kind of job.
 typedef struct clv_speed {
@@ -39,7 +39,7 @@ typedef struct clv_work {
     TAILQ_HEAD(, clv_mirror) mirrors;    // least recently used first
     TAILQ_HEAD(, clv_parked) parked;
     TAILQ_HEAD(, clv_note) notes; // messages to this node itself
-    LIST_HEAD(, clv_holding) holdings;
+    SLIST_HEAD(, clv_holding) holdings;
     LIST_HEAD(, clv_pull) pulls;
     clv_table channels, suppliers, stores;
 

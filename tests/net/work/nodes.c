@@ -4,7 +4,7 @@
 #include "fixtures/twins.h"
 #include "fixtures/words.h"
 
-enum { COUNT = 4096 };
+enum { COUNT = 4096, SIZE = COUNT * WORD, BLOCK = 16 };
 
 static atomic_bool held;
 static atomic_uint entered;
@@ -27,7 +27,7 @@ static cleave_task *number(test_rig *rig, const cleave_kernel *kernel, cleave_bu
                            size_t failing) {
     cleave_task *task = NULL;
     const cleave_task_desc desc = {
-        kernel, COUNT, {cleave_out_slice(out, WORD), cleave_value(failing)}, .grain = 16};
+        kernel, COUNT, {cleave_out_slice(out, WORD), cleave_value(failing)}, .grain = BLOCK};
     assert_ok(rig, cleave_submit(rig->runtime, &desc, &task));
     return task;
 }
@@ -49,7 +49,7 @@ static size_t indices_run(const crew_member *member) {
 Test(nodes, a_kernels_error_reaches_the_origin) {
     crew *team = crew_open((crew_desc){only_numbering, .origin_idles = true});
     test_rig *rig = team->origin.rig;
-    cleave_buffer *out = make_buffer(rig, COUNT * WORD);
+    cleave_buffer *out = make_buffer(rig, SIZE);
     assert_fails(rig, cleave_wait(number(rig, &numbering, out, 1000)), CLEAVE_KERNEL_FAILED,
                  "on node helper: number failed on indices");
     assert_numbered(rig, number(rig, &numbering, out, COUNT), out);
@@ -61,7 +61,7 @@ Test(nodes, cancelling_stops_the_helpers) {
         (crew_desc){only_numbering, .helpers = 1, .setup = "host1", .origin_idles = true});
     test_rig *rig = team->origin.rig;
     held = true;
-    cleave_task *task = number(rig, &numbering, make_buffer(rig, COUNT * WORD), COUNT);
+    cleave_task *task = number(rig, &numbering, make_buffer(rig, SIZE), COUNT);
     eventually(entered > 0);
     const size_t before = crew_traffic(team);
     cleave_cancel(task);
@@ -81,7 +81,7 @@ Test(nodes, a_helper_with_another_version_takes_no_part_and_says_so) {
     cleave_kernel newer = numbering;
     newer.version = 3;
     held = true;
-    cleave_buffer *out = make_buffer(rig, COUNT * WORD);
+    cleave_buffer *out = make_buffer(rig, SIZE);
     cleave_task *task = number(rig, &newer, out, COUNT);
     eventually(team->declines > 0);
     held = false;
@@ -98,11 +98,11 @@ Test(nodes, unversioned_and_inexact_reproducible_tasks_stay_at_home) {
     test_rig *rig = team->origin.rig;
     cleave_kernel local = numbering;
     local.version = 0;
-    cleave_buffer *out = make_buffer(rig, COUNT * WORD);
+    cleave_buffer *out = make_buffer(rig, SIZE);
     const cleave_task_desc exact = {
         &numbering,
         COUNT,
-        {cleave_out_slice(make_buffer(rig, COUNT * WORD), WORD), cleave_value((size_t){COUNT})},
+        {cleave_out_slice(make_buffer(rig, SIZE), WORD), cleave_value((size_t){COUNT})},
         .reproducible = true};
     held = true;
     cleave_task *task = number(rig, &local, out, COUNT);
@@ -111,7 +111,7 @@ Test(nodes, unversioned_and_inexact_reproducible_tasks_stay_at_home) {
     held = false;
     assert_numbered(rig, task, out);
     assert_ok(rig, cleave_wait_all(rig->runtime));
-    cr_assert_eq(indices_run(&team->origin), 2 * COUNT);
+    cr_assert_eq(indices_run(&team->origin), COUNT + COUNT);
     cr_assert_eq(indices_run(team->helpers) + team->declines, 0);
     crew_close(team);
 }
@@ -119,7 +119,7 @@ Test(nodes, unversioned_and_inexact_reproducible_tasks_stay_at_home) {
 Test(nodes, tasks_go_on_when_their_node_leaves) {
     crew *team = crew_open((crew_desc){only_numbering, .helpers = 1, .setup = "host1"});
     test_rig *rig = team->origin.rig;
-    cleave_buffer *out = make_buffer(rig, COUNT * WORD);
+    cleave_buffer *out = make_buffer(rig, SIZE);
     held = true;
     cleave_task *task = number(rig, &numbering, out, COUNT);
     eventually(entered == 2);
@@ -184,13 +184,13 @@ Test(nodes, a_kernels_own_rule_says_where_to_cut) {
     crew *team = crew_open(
         (crew_desc){(const cleave_kernel *[]){&kernel, NULL}, .helpers = 1, .frugal = true});
     test_rig *rig = team->origin.rig;
-    cleave_buffer *out = make_buffer(rig, COUNT * WORD);
+    cleave_buffer *out = make_buffer(rig, SIZE);
     for (int tries = 0; cut_for == 0 && tries < 50; tries++) {
         assert_numbered(rig, number(rig, &kernel, out, COUNT + 7), out);
     }
     cr_assert_eq(cut_for, COUNT + 7);
     crew_traffic(team);
-    cr_assert_leq(team->largest, 4 * 16, "only a probe is more than one block");
+    cr_assert_leq(team->largest / BLOCK, 4, "only a probe is more than one block");
     crew_close(team);
 }
 

@@ -87,7 +87,8 @@ Test(sharing, a_frozen_helper_is_repeated_before_it_is_given_up) {
     clv_sim_task *task = clv_sim_submit(four.nodes[3], &(clv_sim_task_desc){.seconds = 4});
     clv_sim_run(four.sim, 0.5);
     clv_sim_freeze(four.nodes[0]); // the leader, through whom asks pass
-    cr_assert_lt(await(&four, task).seconds, 0.5 + 2.0 / 3 + 0.2);
+    cr_assert_lt(await(&four, task).seconds, 1.6,
+                 "the ideal is 1.17 s, and a timeout takes until 3");
     disband(&four);
 }
 
