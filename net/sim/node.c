@@ -4,6 +4,9 @@
 
 enum { MOST_UNTICKED = 16, MOST_SPINS = 10000 };
 
+// The protocol raises its own incarnation each time that it wakes.
+enum { INCARNATIONS_PER_LIFE = 1000 };
+
 #define TIMER_LATENESS 1e-6
 #define FOUNDING_SECONDS 1.0
 
@@ -121,7 +124,7 @@ static void start(clv_sim_node *node) {
     node->deadline = node->idle_since = sim->clock.now;
     const clv_protocol_desc desc = {
         .contact = &node->contact,
-        .incarnation = ++node->incarnation,
+        .incarnation = 1 + node->lives++ * INCARNATIONS_PER_LIFE,
         .seed = clv_dice_roll(&sim->dice),
         .node = &options,
         .founds = !node->desc.join[0] && !options.discover && !options.visitor,

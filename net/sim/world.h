@@ -51,7 +51,7 @@ struct clv_sim_node {
     clv_sim_node_desc desc;
     char name[8], *address;
     Clv__Contact contact;
-    uint64_t incarnation;
+    uint64_t lives;
     double epoch; // how far its clock is ahead of the world's
 
     // Its thread
