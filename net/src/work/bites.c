@@ -7,6 +7,7 @@
 #define SHORTEST_BITE 0.01
 #define LONGEST_BITE 0.4
 #define OVERDUE 1.25 // times its predicted length
+#define SHORTEST_WAIT 1e-3
 #define SMOOTHING_SECONDS 1.0
 enum { MOST_UNDER_WAY = 3, LARGEST_BITE = 16 << 20 };
 
@@ -264,8 +265,10 @@ static bool wants_a_bite(clv_protocol *protocol, const clv_borrowed *borrowed, l
         return false;
     }
     const double lead = lead_for(protocol, borrowed, size);
-    return busy.blocks < width || (lead > 0 && busy.bites < MOST_UNDER_WAY &&
-                                   clv_is_due(protocol, protocol->now + busy.seconds - lead));
+    const double wait = busy.seconds - lead; // it stands still while inputs are on their way
+    return busy.blocks < width ||
+           (lead > 0 && busy.bites < MOST_UNDER_WAY &&
+            (wait < SHORTEST_WAIT || clv_is_due(protocol, protocol->now + wait)));
 }
 
 static void plan(clv_protocol *protocol, clv_borrowed *borrowed, load *busy) {
