@@ -189,7 +189,7 @@ typedef struct clv_sim_task_info {
     cleave_status status; // once it has
     double seconds;       // from its submission to its end
     double work;          // seconds of all its rounds so far, on one worker of speed 1
-    size_t here, away;    // indices that the origin and other nodes have committed
+    size_t here, away;    // indices committed by the origin's workers, and through loans
 } clv_sim_task_info;
 
 // The task lasts as long as the world. Null if `origin` is down or frozen.

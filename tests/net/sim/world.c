@@ -38,10 +38,11 @@ Test(world, speed_and_width_set_the_time_of_a_task) {
     cr_expect_eq(info.here, 1000);
 }
 
+// Nearly all bytes are results.
 static void expect_limited(double bandwidth) {
     const clv_sim_task_desc desc = {.seconds = 6, .output_row = 4000};
     const clv_sim_task_info info = finish(clv_sim_submit(nodes[0], &desc));
-    const double rate = (double)(info.away * desc.output_row) / info.seconds;
+    const double rate = (double)clv_sim_total(sim).bytes / info.seconds;
     cr_expect(rate < bandwidth && rate > bandwidth / 2, "%g bytes a second", rate);
 }
 
@@ -59,7 +60,7 @@ Test(world, bytes_take_their_cpu_time_from_the_workers) {
     open_world((clv_sim_desc){.byte_seconds = 5e-7}, (clv_sim_node_desc){0});
     const clv_sim_task_desc desc = {.seconds = 6, .output_row = 4000};
     const clv_sim_task_info info = finish(clv_sim_submit(nodes[0], &desc));
-    const double charged = 2 * 5e-7 * (double)(info.away * desc.output_row);
+    const double charged = 2 * 5e-7 * (double)clv_sim_total(sim).bytes;
     cr_expect_gt(charged, 1);
     cr_expect_gt(info.seconds, (6 + 0.9 * charged) / 3);
 }
