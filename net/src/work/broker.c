@@ -74,8 +74,7 @@ static choice choose(clv_protocol *protocol, clv_id from, const Clv__Ask *ask, d
         const clv_id id = supplier->entry.key;
         const double score =
             clv_supplier_backlog(protocol, supplier) * (supplier->place.in_cell ? advantage : 1);
-        if (score == 0 || (id == from && ask->n_refused_by == 0) || id == ask->asker->id ||
-            clv_ask_was_refused(ask, id) ||
+        if (score == 0 || id == from || id == ask->asker->id || clv_ask_was_refused(ask, id) ||
             (supplier->asked_at > 0 &&
              clv_is_due(protocol, supplier->asked_at + clv_patience(protocol)))) {
             continue;
@@ -120,8 +119,7 @@ static bool dispatch(clv_protocol *protocol, clv_id from, Clv__Ask *ask) {
     if (is_best && lend(protocol, from, ask)) {
         return true;
     }
-    if (found.free && found.free->entry.key != from &&
-        found.free_score * WORTH_WAITING >= found.best_score) {
+    if (found.free && found.free_score * WORTH_WAITING >= found.best_score) {
         pass_to(protocol, found.free, ask);
         return true;
     }
