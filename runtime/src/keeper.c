@@ -57,6 +57,25 @@ static void recall_all(cleave_buffer *buffer) {
     }
 }
 
+// A recall holds `moving`.
+static void await_recalls(cleave_buffer *buffer) {
+    clv_unlock(buffer->runtime);
+    pthread_mutex_lock(&buffer->moving);
+    pthread_mutex_unlock(&buffer->moving);
+    clv_lock(buffer->runtime);
+}
+
+// `visit` may drop the lock.
+static void each_resident(cleave_runtime *rt, void (*visit)(cleave_buffer *buffer)) {
+    for (clv_link *link = rt->residents.next; link != &rt->residents;) {
+        cleave_buffer *buffer = CLV_OWNER(link, cleave_buffer, resident);
+        buffer->references++;
+        visit(buffer);
+        link = link->next;
+        clv_buffer_unreference(buffer);
+    }
+}
+
 void cleave_ledger_remove_keeper(cleave_runtime *runtime) {
     clv_lock(runtime);
     runtime->keeper_leaving = true;
@@ -68,15 +87,10 @@ void cleave_ledger_remove_keeper(cleave_runtime *runtime) {
         }
         clv_task_unreference(task);
     }
-    for (clv_link *link = runtime->residents.next; link != &runtime->residents;) {
-        cleave_buffer *buffer = CLV_OWNER(link, cleave_buffer, resident);
-        buffer->references++;
-        recall_all(buffer);
-        link = link->next;
-        clv_buffer_unreference(buffer);
-    }
+    each_resident(runtime, recall_all);
     runtime->keeper = (cleave_keeper){0};
     runtime->keeper_leaving = false;
+    each_resident(runtime, await_recalls); // of lost bytes, which others may have begun meanwhile
     clv_unlock(runtime);
 }
 

@@ -37,6 +37,7 @@ struct cleave_runtime { // NOLINT(clang-analyzer-optin.performance.Padding)
     uint64_t last_id;
     cleave_task *bundleable; // the newest task, if the next could share a bundle with it
     size_t unreported;       // tasks whose end nobody has been told of yet
+    size_t unreported_parts; // those of them that are borrowed
     size_t offered_to_host;  // tasks in the scheduler's queues that the host can run
     clv_link tasks;          // all of them, oldest first
     clv_link chores;         // tasks that need a fold, a fetch or their `finish`

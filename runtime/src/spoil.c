@@ -37,8 +37,10 @@ static bool set_rows(cleave_ranges *set, const clv_shape *shape, cleave_range ex
 // Where memory runs out, more counts as spoiled than is, and never less.
 void clv_spoil_or_mend(const cleave_task *task, const clv_arg *arg) {
     cleave_buffer *buffer = arg->buffer;
-    const bool spoils =
-        task->status && !clv_is_hold(task) && buffer->salvaged_at <= task->salvages_seen;
+    // Only its taker knows what a cancelled part has touched, since it may have waived the rest.
+    const bool is_withdrawn = task->borrowed && task->status == CLEAVE_CANCELLED;
+    const bool spoils = task->status && !is_withdrawn && !clv_is_hold(task) &&
+                        buffer->salvaged_at <= task->salvages_seen;
     if (!spoils && (task->status || !buffer->spoiled.count)) {
         return;
     }

@@ -224,6 +224,7 @@ static cleave_status accept_task(cleave_runtime *rt, const cleave_task_desc *des
     }
     clv_order_enter(task);
     rt->unreported++;
+    rt->unreported_parts += task->borrowed;
     task->has_handle = handle != NULL;
     task->references = 2U + task->has_handle;
     if (handle) {

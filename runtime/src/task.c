@@ -37,6 +37,7 @@ void clv_task_mark_reported(cleave_task *task) {
     cleave_runtime *rt = task->runtime;
     task->reported = true;
     rt->unreported--;
+    rt->unreported_parts -= task->borrowed;
     clv_wake_waiters(rt, task);
     clv_task_unreference(task);
 }
@@ -253,7 +254,7 @@ void clv_tasks_cancel_all(cleave_runtime *rt) {
     for (clv_link *link = rt->tasks.previous; link != &rt->tasks;) {
         cleave_task *task = CLV_OWNER(link, cleave_task, link);
         link = link->previous;
-        if (!clv_is_hold(task)) {
+        if (!clv_is_hold(task) && (!task->borrowed || rt->destroying)) {
             clv_task_fail(task, CLEAVE_CANCELLED, NULL);
         }
     }

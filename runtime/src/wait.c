@@ -14,12 +14,17 @@ typedef struct clv_waiter {
     bool for_news;
 } clv_waiter;
 
+// Borrowed tasks are not the app's, and may follow one another for as long as others have work.
+static bool is_quiet(const cleave_runtime *rt) {
+    return rt->unreported == (rt->destroying ? 0 : rt->unreported_parts);
+}
+
 void clv_wake_waiters(cleave_runtime *rt, const cleave_task *task) {
     CLV_EACH_LINK (link, &rt->waiters) {
         clv_waiter *waiter = CLV_OWNER(link, clv_waiter, link);
         const bool concerned = waiter->for_news ? !task
                                : waiter->task   ? waiter->task == task
-                                                : rt->unreported == 0;
+                                                : is_quiet(rt);
         if (concerned && !pthread_equal(waiter->thread, pthread_self())) {
             clv_ring(rt, &waiter->bell);
         }
@@ -63,7 +68,7 @@ cleave_status clv_check_may_wait_for(cleave_runtime *rt, const cleave_task *task
 
 static bool is_over(const cleave_runtime *rt, const cleave_task *task) {
     if (!task) {
-        return rt->unreported == 0;
+        return is_quiet(rt);
     }
     return clv_is_hold(task) ? task->stage != CLV_BLOCKED : task->reported;
 }
@@ -185,7 +190,7 @@ cleave_status cleave_wait_all(cleave_runtime *runtime) {
     char *why = NULL;
     clv_lock(runtime);
     cleave_status status =
-        runtime->unreported ? clv_check_may_wait_for(runtime, NULL, &why) : CLEAVE_OK;
+        is_quiet(runtime) ? CLEAVE_OK : clv_check_may_wait_for(runtime, NULL, &why);
     if (!status) {
         clv_wait_for_quiet(runtime);
         status = runtime->orphan_status;

@@ -50,8 +50,8 @@ typedef struct cleave_keeper {
 CLEAVE_API CLEAVE_CHECKED cleave_status cleave_ledger_add_keeper(cleave_runtime *runtime,
                                                                  const cleave_keeper *keeper);
 
-// Opens all that is lent, and waits while all that is kept is recalled. Nothing more is kept
-// afterwards.
+// Opens all that is lent, and waits while all that is kept is recalled. Afterwards nothing more
+// is kept, and no call to the keeper is under way.
 CLEAVE_API void cleave_ledger_remove_keeper(cleave_runtime *runtime);
 
 // The first run of `within` whose current bytes are kept. False if there is none, or no buffer.

@@ -68,10 +68,27 @@ Test(nodes, cancelling_stops_the_helpers) {
     assert_status(rig, cleave_wait(task), CLEAVE_CANCELLED);
     eventually(crew_traffic(team) > before);
     held = false;
-    assert_ok(rig, cleave_wait_all(team->helpers->rig->runtime));
+    probe behind = {0};
+    cleave_task_desc last = probe_desc(&behind, 1);
+    last.priority = CLEAVE_PRIORITY_LOW;
+    assert_ok(rig, cleave_run(team->helpers->rig->runtime, &last));
     crew_dismiss(team->helpers);
     cr_assert_lt(indices_run(team->helpers), COUNT / 2);
     cr_assert_eq(team->committed, 0);
+    crew_close(team);
+}
+
+Test(nodes, a_helpers_app_neither_cancels_nor_waits_for_borrowed_work, .timeout = 60) {
+    crew *team = crew_open((crew_desc){only_numbering, .helpers = 1, .origin_idles = true});
+    test_rig *rig = team->origin.rig;
+    cleave_buffer *out = make_buffer(rig, SIZE);
+    held = true;
+    cleave_task *task = number(rig, &numbering, out, COUNT);
+    eventually(entered > 0);
+    cleave_cancel_all(team->helpers->rig->runtime);
+    assert_ok(team->helpers->rig, cleave_wait_all(team->helpers->rig->runtime));
+    held = false;
+    assert_numbered(rig, task, out);
     crew_close(team);
 }
 

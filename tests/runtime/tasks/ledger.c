@@ -381,3 +381,22 @@ Test(ledger, a_borrowed_part_waives_all_that_is_open_but_its_first_block) {
     probe_await(lender, &part, CLEAVE_OK);
     cr_assert_eq(part.indices, 10);
 }
+
+Test(ledger, what_a_cancelled_part_has_waived_can_be_run_in_place) {
+    open_both("host1", "host1");
+    const cleave_arg rows = cleave_inout_slice(make_buffer(lender, 100), 1);
+    probe parts[2] = {0};
+    cleave_range indices = {0, 100};
+    for (size_t i = 0; i < 2; i++) {
+        cleave_task_desc desc = probe_desc(&parts[i], 100);
+        desc.args[1] = rows;
+        desc.part = indices;
+        assert_ok(lender, cleave_submit(lender->runtime, &desc, &parts[i].task));
+        indices = cleave_ledger_waive(parts[0].task, 100);
+    }
+    cleave_cancel(parts[0].task);
+    let_lender_work();
+    probe_await(lender, &parts[0], CLEAVE_CANCELLED);
+    probe_await(lender, &parts[1], CLEAVE_OK);
+    cr_assert_eq(parts[1].indices, 99);
+}
