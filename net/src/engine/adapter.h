@@ -11,7 +11,7 @@ cleave_status clv_adapter_create(cleave_runtime *runtime, const cleave_kernel *c
                                  clv_adapter **adapter);
 
 // Unlike the rest, for another thread, while the protocol still runs: waits until the resident
-// bytes that other nodes keep are home. It must be called before the adapter is destroyed.
+// bytes that other nodes keep are home.
 void clv_adapter_settle(clv_adapter *adapter);
 
 // After the protocol is destroyed. Waits for the pieces that are still running for others.

@@ -376,9 +376,6 @@ cleave_status clv_loop_start(cleave_runtime *runtime, const cleave_node_desc *de
         return CLEAVE_OK;
     }
     shut_down(loop);
-    if (loop->adapter) {
-        clv_adapter_settle(loop->adapter);
-    }
     release(loop);
     return status;
 }
