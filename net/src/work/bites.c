@@ -1,6 +1,6 @@
 // Borrowed ranges go to the engine a bite at a time, so that results stream and the rest can still
 // be lent on.
-#include "work/borrower.h"
+#include "work/pace.h"
 #include "work/resident.h"
 #include <stdlib.h>
 
@@ -8,61 +8,7 @@
 #define LONGEST_BITE 0.4
 #define OVERDUE 1.25 // times its predicted length
 #define SHORTEST_WAIT 1e-3
-#define SMOOTHING_SECONDS 1.0
 enum { MOST_UNDER_WAY = 3, LARGEST_BITE = 16 << 20 };
-
-static const clv_bite *first_running(const clv_borrowed *borrowed) {
-    const clv_bite *bite = TAILQ_FIRST(&borrowed->bites);
-    while (bite && bite->stage != CLV_BITE_RUNNING) {
-        bite = TAILQ_NEXT(bite, link);
-    }
-    return bite;
-}
-
-// Bites run in turn, so one has had the engine only since the one before it ended.
-static double began_at(const clv_protocol *protocol, const clv_bite *bite) {
-    return fmax(bite->started_at, protocol->work->freed_at);
-}
-
-// Fewer blocks than workers take no less time than as many.
-static double weight_of(const clv_protocol *protocol, const clv_bite *bite) {
-    return fmax((double)clv_span(bite->indices),
-                (double)bite->borrowed->job->block * protocol->engine.width);
-}
-
-static double seconds_per_byte(const clv_protocol *protocol, const clv_borrowed *borrowed) {
-    const clv_channel *channel = clv_table_find(&protocol->work->channels, borrowed->origin);
-    return channel ? 1 / channel->bandwidth : 0;
-}
-
-static double input_pace(const clv_protocol *protocol, const clv_borrowed *borrowed) {
-    const double bytes = borrowed->source_count > 0 ? 0 : borrowed->traffic.input;
-    return bytes * (1 - borrowed->inputs.saving) * seconds_per_byte(protocol, borrowed);
-}
-
-static double transfer_pace(const clv_protocol *protocol, const clv_borrowed *borrowed) {
-    const double bytes = borrowed->traffic.output * (1 - borrowed->outputs.saving);
-    return input_pace(protocol, borrowed) + bytes * seconds_per_byte(protocol, borrowed);
-}
-
-// The same kernel may cost a thousand times more, or less, a few indices on. So the more of the
-// running bite has started, the more its own pace counts.
-static double compute_pace(const clv_protocol *protocol, const clv_borrowed *borrowed) {
-    const clv_bite *bite = first_running(borrowed);
-    if (!bite) {
-        return borrowed->pace;
-    }
-    const double spent = protocol->now - began_at(protocol, bite);
-    const double started = (double)(clv_span(bite->indices) - bite->unstarted);
-    const double round = (double)borrowed->job->block * protocol->engine.width;
-    const double at_most = started > round ? spent / (started - round) : INFINITY;
-    return fmax(fmin(borrowed->pace, fmax(at_most, borrowed->pace / 4)),
-                spent / fmax(started + round, 2 * round));
-}
-
-double clv_bites_pace(const clv_protocol *protocol, const clv_borrowed *borrowed) {
-    return fmax(compute_pace(protocol, borrowed), transfer_pace(protocol, borrowed));
-}
 
 static size_t spare_in(const clv_bite *bite) {
     const size_t beyond_first =
@@ -80,37 +26,6 @@ size_t clv_bites_spare(const clv_borrowed *borrowed, cleave_range *last) {
         }
     }
     return spare;
-}
-
-// What is under way in the running bite is taken to be half done, unless the clock says more is
-// left.
-static double seconds_left(const clv_protocol *protocol, const clv_bite *bite, double pace) {
-    const double round = (double)bite->borrowed->job->block * protocol->engine.width;
-    const double by_clock =
-        weight_of(protocol, bite) * pace - (protocol->now - began_at(protocol, bite));
-    const double unstarted = (double)bite->unstarted * pace;
-    return by_clock > unstarted ? fmin(by_clock, unstarted + round * pace)
-                                : unstarted + fmin((unstarted - by_clock) / 2, round * pace / 2);
-}
-
-double clv_bites_seconds(const clv_protocol *protocol, const clv_borrowed *borrowed,
-                         double *first) {
-    const clv_bite *running = first_running(borrowed);
-    const double pace = clv_bites_pace(protocol, borrowed);
-    double seconds = 0;
-    double soonest = INFINITY;
-    const clv_bite *bite = NULL;
-    TAILQ_FOREACH (bite, &borrowed->bites, link) {
-        if (bite->stage != CLV_BITE_DONE) {
-            seconds += bite == running ? seconds_left(protocol, bite, pace)
-                                       : (double)clv_span(bite->indices) * pace;
-            soonest = fmin(soonest, seconds);
-        }
-    }
-    if (first) {
-        *first = fmin(soonest, seconds);
-    }
-    return seconds;
 }
 
 void clv_bites_look(clv_protocol *protocol) {
@@ -148,24 +63,6 @@ void clv_bite_drop(clv_protocol *protocol, clv_bite *bite) {
     free(bite);
 }
 
-// The engine knows what its devices could do, and the clock what other work has left of that.
-static void learn_from(clv_protocol *protocol, const clv_bite *bite, double engine_pace) {
-    clv_borrowed *borrowed = bite->borrowed;
-    const double elapsed = protocol->now - began_at(protocol, bite);
-    borrowed->pace = fmax(fmax(elapsed / weight_of(protocol, bite), engine_pace), 1e-12);
-    borrowed->is_measured = true;
-    const double indices = (double)clv_span(bite->indices);
-    const double decay = exp(-indices * borrowed->pace / SMOOTHING_SECONDS);
-    clv_speed *speed = clv_speed_of(protocol, borrowed->job->signature);
-    *speed = (clv_speed){.signature = speed->signature,
-                         .job = borrowed->job->id,
-                         .seconds = speed->seconds * decay + indices * borrowed->pace,
-                         .indices = speed->indices * decay + indices,
-                         .transfer = transfer_pace(protocol, borrowed),
-                         .noted_at = protocol->now};
-    protocol->work->freed_at = protocol->now;
-}
-
 void clv_work_ran(clv_protocol *protocol, void *token, const clv_outcome *outcome) {
     clv_bite *bite = token;
     clv_borrowed *borrowed = bite->borrowed;
@@ -177,7 +74,7 @@ void clv_work_ran(clv_protocol *protocol, void *token, const clv_outcome *outcom
     } else if (!clv_keeper_store(protocol, bite)) {
         clv_borrowed_fail(protocol, borrowed, CLEAVE_NO_MEMORY, NULL);
     } else {
-        learn_from(protocol, bite, outcome->seconds_per_index);
+        clv_pace_learn(protocol, bite, outcome->seconds_per_index);
     }
 }
 
@@ -213,9 +110,9 @@ void clv_bites_shorten(clv_protocol *protocol, clv_borrowed *borrowed) {
 
 // The origin has been promised results by now.
 static void shorten_if_overdue(clv_protocol *protocol, clv_bite *bite) {
-    const double expected = weight_of(protocol, bite) * bite->borrowed->pace;
-    if (spare_in(bite) > 0 &&
-        clv_is_due(protocol, began_at(protocol, bite) + OVERDUE * expected + SHORTEST_BITE)) {
+    const double expected = clv_bite_weight(protocol, bite) * bite->borrowed->pace;
+    if (spare_in(bite) > 0 && clv_is_due(protocol, clv_bite_began_at(protocol, bite) +
+                                                       OVERDUE * expected + SHORTEST_BITE)) {
         shorten(protocol, bite);
     }
 }
@@ -224,7 +121,7 @@ static void shorten_if_overdue(clv_protocol *protocol, clv_bite *bite) {
 static size_t bite_size(const clv_protocol *protocol, const clv_borrowed *borrowed) {
     const double pace = clv_bites_pace(protocol, borrowed);
     const double backlog = (double)clv_set_size(&borrowed->waiting) * pace;
-    const double share = 20 * transfer_pace(protocol, borrowed) > pace ? 0.25 : 1;
+    const double share = 20 * clv_transfer_pace(protocol, borrowed) > pace ? 0.25 : 1;
     const double seconds = fmin(fmax(borrowed->is_measured ? backlog * share : 0, SHORTEST_BITE),
                                 fmax(LONGEST_BITE, borrowed->interval));
     const Clv__Job *job = borrowed->job;
@@ -249,7 +146,7 @@ static double lead_for(const clv_protocol *protocol, const clv_borrowed *borrowe
     const double tail =
         width > 1 ? (double)borrowed->job->block * width * borrowed->pace + 2e-3 : 0;
     const double fetch =
-        2 * (clv_tree_round_trip(protocol) + (double)size * input_pace(protocol, borrowed));
+        2 * (clv_tree_round_trip(protocol) + (double)size * clv_input_pace(protocol, borrowed));
     return tail + (borrowed->traffic.input > 0 ? fetch : 0);
 }
 
@@ -321,6 +218,14 @@ static bool start_ready(clv_protocol *protocol, clv_borrowed *borrowed) {
     return true;
 }
 
+// Nobody repeats a range with resident inputs, so one that a paused or busy engine leaves lying has
+// to go back.
+static bool is_starved(clv_protocol *protocol, const clv_borrowed *borrowed) {
+    const clv_bite *bite = borrowed->source_count > 0 ? clv_first_running(borrowed) : NULL;
+    return bite && clv_is_due(protocol, clv_bite_began_at(protocol, bite) + protocol->timeout) &&
+           protocol->engine.unstarted(protocol->engine.self, bite->run) > 0;
+}
+
 void clv_bites_tick(clv_protocol *protocol) {
     clv_bites_look(protocol);
     load busy = survey(protocol);
@@ -332,6 +237,8 @@ void clv_bites_tick(clv_protocol *protocol) {
         }
         if (!start_ready(protocol, borrowed)) {
             clv_borrowed_fail(protocol, borrowed, CLEAVE_NO_MEMORY, NULL);
+        } else if (is_starved(protocol, borrowed)) {
+            clv_borrowed_return(protocol, borrowed);
         }
     }
 }

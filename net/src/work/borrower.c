@@ -1,23 +1,11 @@
 #include "work/borrower.h"
 
 #include "work/broker.h"
+#include "work/pace.h"
 #include <stdio.h>
 #include <stdlib.h>
 
 enum { MOST_BORROWED = 64, MOST_SOURCES = 4096, LONGEST_REASON = 512, TIMEOUTS_KEPT = 2 };
-
-clv_speed *clv_speed_of(const clv_protocol *protocol, uint64_t signature) {
-    clv_speed *speeds = protocol->work->speeds;
-    clv_speed *oldest = speeds;
-    for (clv_speed *speed = speeds; speed < speeds + CLV_PACES; speed++) {
-        if (speed->signature == signature) {
-            return speed;
-        }
-        oldest = speed->noted_at < oldest->noted_at ? speed : oldest;
-    }
-    *oldest = (clv_speed){.signature = signature, .noted_at = protocol->now};
-    return oldest;
-}
 
 clv_borrowed *clv_borrower_find(const clv_protocol *protocol, clv_id origin, uint64_t job) {
     clv_borrowed *borrowed = TAILQ_FIRST(&protocol->work->borrowed);

@@ -76,13 +76,6 @@ void clv_borrowed_return(clv_protocol *protocol, clv_borrowed *borrowed);
 void clv_borrowed_fail(clv_protocol *protocol, clv_borrowed *borrowed, cleave_status status,
                        const char *why);
 
-// This node's entry for such jobs, in place of the oldest if there is none.
-clv_speed *clv_speed_of(const clv_protocol *protocol, uint64_t signature);
-
-static inline double clv_speed_pace(const clv_speed *speed) {
-    return fmax(speed->seconds / speed->indices, speed->transfer);
-}
-
 // bites.c
 void clv_bites_tick(clv_protocol *protocol);
 void clv_bite_drop(clv_protocol *protocol, clv_bite *bite);
@@ -96,12 +89,6 @@ size_t clv_bites_spare(const clv_borrowed *borrowed, cleave_range *last);
 
 // Puts those back among the waiting.
 void clv_bites_shorten(clv_protocol *protocol, clv_borrowed *borrowed);
-
-// Seconds per index to expect now, transfers included.
-double clv_bites_pace(const clv_protocol *protocol, const clv_borrowed *borrowed);
-
-// Seconds until the job's bites have all run, and until the first has.
-double clv_bites_seconds(const clv_protocol *protocol, const clv_borrowed *borrowed, double *first);
 
 // fetch.c: requests what the bites lack, as far as there is room.
 void clv_fetch_tick(clv_protocol *protocol, const clv_borrowed *borrowed);

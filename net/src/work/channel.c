@@ -3,11 +3,7 @@
 #include "work/payload.h"
 #include <stdlib.h>
 
-enum {
-    FIRST_WINDOW = 2 * CLV_CHUNK,
-
-    SMALLEST_SAMPLE = 16 << 10
-};
+enum { FIRST_WINDOW = 2 * CLV_CHUNK, SMALLEST_SAMPLE = 16 << 10 };
 enum { LARGEST_WINDOW = 12 * CLV_CHUNK }; // less than a relay holds
 #define QUEUE_SECONDS 0.02                // that bulk data may wait on its way
 #define IDLE_SECONDS 0.1

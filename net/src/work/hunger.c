@@ -1,7 +1,7 @@
 // When this node asks for work, and whom.
-#include "work/borrower.h"
 #include "work/broker.h"
 #include "work/origin.h"
+#include "work/pace.h"
 #include "work/supply.h"
 
 #define LONGEST_WAIT 0.5 // between asks; shorter than their lease

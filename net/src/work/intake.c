@@ -38,6 +38,9 @@ static bool commit(clv_protocol *protocol, clv_own *own, const clv_batch *batch)
                     .kind = CLEAVE_NODE_COMMITTED, .device = batch->device, .indices = run});
     }
     cleave_ranges_clear(&taken);
+    if (status && status != CLEAVE_BUSY) {
+        engine->give_back(engine->self, own->task, batch->indices); // an earlier try may hold them
+    }
     if (status != CLEAVE_BUSY) {
         clv_own_take_back(protocol, own, batch->indices);
     }
@@ -130,8 +133,8 @@ static const char *take_report(clv_protocol *protocol, clv_own *own, clv_helper 
         fault = "a report names a range outside its task";
     } else if (!report->result || !(fault = take_result(protocol, own, helper, report->result))) {
         clv_own_take_back_all(protocol, own, &returned);
-        if (own->is_placed &&
-            returned.count > 0) { // its keeper may be lost, to the next helper too
+        // A keeper of its inputs may be lost, to the next helper too.
+        if (own->is_placed && returned.count > 0) {
             own->lend_at = protocol->now + 4 * clv_patience(protocol);
         }
         cleave_ranges_clear(&helper->held);

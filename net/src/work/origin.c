@@ -101,6 +101,11 @@ void clv_origin_lose(clv_protocol *protocol, clv_id id) {
 }
 
 static void end_job(clv_protocol *protocol, clv_own *own, bool tell) {
+    // A repeat on this node has its kernels from the task, so it cannot wait to be told.
+    clv_borrowed *repeat = clv_borrower_find(protocol, protocol->id, own->job->id);
+    if (repeat) {
+        clv_borrowed_drop(protocol, repeat);
+    }
     Clv__Receipt end = CLV__RECEIPT__INIT;
     end.job = own->job->id;
     end.ended = true;
@@ -127,7 +132,9 @@ static void end_job(clv_protocol *protocol, clv_own *own, bool tell) {
 void clv_origin_close(clv_protocol *protocol, bool tell) {
     for (clv_own *own = TAILQ_FIRST(&protocol->work->own), *next; own; own = next) {
         next = TAILQ_NEXT(own, link);
-        clv_own_take_back(protocol, own, CLEAVE_ALL);
+        // Not just `lent`: a batch that waits for a device may hold indices that were open.
+        protocol->engine.give_back(protocol->engine.self, own->task,
+                                   (cleave_range){0, (size_t)own->job->count});
         end_job(protocol, own, tell);
     }
 }

@@ -1,5 +1,5 @@
 // A helper's side of reports. Each carries all that it answers for, and so renews its lease.
-#include "work/borrower.h"
+#include "work/pace.h"
 #include <stdlib.h>
 #include <string.h>
 

@@ -2,9 +2,9 @@
 //
 // As an origin, a node lends ranges of its own tasks (origin.c), takes in their results (intake.c)
 // and has late ones repeated (stragglers.c). As a helper it holds borrowed ranges (borrower.c),
-// computes them a bite at a time (bites.c) on fetched inputs (fetch.c), and reports (report.c).
-// Between the two, it says where there is work (supply.c), asks for some (hunger.c) and passes on
-// the asks of others (broker.c).
+// computes them a bite at a time (bites.c) on fetched inputs (fetch.c), times that (pace.c) and
+// reports (report.c). Between the two, it says where there is work (supply.c), asks for some
+// (hunger.c), and holds the asks of others (broker.c) until it can serve or pass them (route.c).
 #ifndef CLV_WORK_STATE_H
 #define CLV_WORK_STATE_H
 

@@ -102,7 +102,7 @@ static bool serve_from(clv_protocol *protocol, clv_own *own, Clv__Ask *ask, bool
     const double spare = found.richest ? clv_left(protocol, found.richest->supply_until) : 0;
     if (may_pass && found.richest && spare > found.worst) {
         found.richest->asked_at = protocol->now;
-        clv_broker_forward(protocol, found.richest->entry.key, ask);
+        clv_ask_forward(protocol, found.richest->entry.key, ask);
         return true;
     }
     if (!found.straggler) {

@@ -159,3 +159,22 @@ Test(resident, a_node_that_leaves_brings_its_bytes_home) {
     assert_right(self);
     close_grid(self);
 }
+
+Test(resident, a_paused_keeper_gives_up_its_rows, .timeout = 60) {
+    grid *self = spread_grid(1);
+    cleave_runtime_pause(self->team->helpers->rig->runtime);
+    assert_ok(self->rig, step(self, 0));
+    assert_right(self);
+    close_grid(self);
+}
+
+Test(resident, a_node_that_cannot_start_does_not_wait_for_lost_bytes, .timeout = 60) {
+    grid *self = spread_grid(1);
+    crew_dismiss(self->team->helpers);
+    crew_dismiss(&self->team->origin);
+    const cleave_node_desc desc = {&(cleave_group){{4}}, "127.0.0.1:99999", .name = "second"};
+    cleave_node *second = NULL;
+    cr_assert_neq(cleave_node_create(self->rig->runtime, &desc, &second), CLEAVE_OK);
+    assert_status(self->rig, step(self, 0), CLEAVE_NODE_LOST);
+    close_grid(self);
+}
