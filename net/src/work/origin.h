@@ -21,7 +21,7 @@ typedef struct clv_helper {
     cleave_ranges repeated; // those of them that another has been given too
     double heard_at, next_at, done_at;
     double supply_until;
-    double asked_at; // when an ask was last passed on to it
+    double asked_at; // when it was last passed an ask; it gets the next only after a report
     clv_batch *batch;
     bool has_declined;
 } clv_helper;

@@ -46,8 +46,7 @@ static void consider(clv_protocol *protocol, const clv_own *own, clv_helper *hel
     const double late_at = helper->next_at + (protocol->node.eager ? 4 * slack : fmin(slack, cost));
     const bool is_late = clv_is_due(protocol, late_at);
     const bool is_slow = is_outpaced(protocol, helper, found, cost);
-    if (!is_late && helper->supply_until > protocol->now &&
-        clv_is_due(protocol, helper->asked_at + clv_patience(protocol)) &&
+    if (!is_late && helper->supply_until > protocol->now && helper->asked_at < helper->heard_at &&
         !clv_ask_was_refused(found->ask, helper->entry.key) &&
         (!found->richest || helper->supply_until > found->richest->supply_until)) {
         found->richest = helper;
