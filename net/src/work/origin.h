@@ -21,7 +21,7 @@ typedef struct clv_helper {
     cleave_ranges repeated; // those of them that another has been given too
     double heard_at, next_at, done_at;
     double supply_until;
-    double asked_at; // when it was last passed an ask; it gets the next only after a report
+    double asked_at; // when it was passed an ask, if it has said nothing since; otherwise 0
     clv_batch *batch;
     bool has_declined;
 } clv_helper;
@@ -86,5 +86,6 @@ void clv_intake_discard(clv_protocol *protocol, clv_batch *batch);
 // stragglers.c: has the asker repeat a late helper's range or, if it `may_pass`, passes the ask to
 // the helper with most to spare.
 bool clv_stragglers_serve(clv_protocol *protocol, Clv__Ask *ask, bool may_pass);
+void clv_stragglers_hear(clv_protocol *protocol, clv_id from);
 
 #endif

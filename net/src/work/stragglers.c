@@ -44,15 +44,17 @@ static void consider(clv_protocol *protocol, const clv_own *own, clv_helper *hel
     const double slack = (helper->next_at - helper->heard_at) / 2 + clv_patience(protocol) / 2;
     // It is never worth waiting for longer than it would take to do without.
     const double late_at = helper->next_at + (protocol->node.eager ? 4 * slack : fmin(slack, cost));
-    const bool is_late = clv_is_due(protocol, late_at);
+    const double mute_at =
+        helper->asked_at > 0 ? helper->asked_at + 2 * clv_patience(protocol) : INFINITY;
+    const bool is_late = clv_is_due(protocol, fmin(late_at, mute_at));
     const bool is_slow = is_outpaced(protocol, helper, found, cost);
-    if (!is_late && helper->supply_until > protocol->now && helper->asked_at < helper->heard_at &&
+    if (!is_late && helper->supply_until > protocol->now && helper->asked_at == 0 &&
         !clv_ask_was_refused(found->ask, helper->entry.key) &&
         (!found->richest || helper->supply_until > found->richest->supply_until)) {
         found->richest = helper;
     }
     const double left = clv_left(protocol, helper->done_at);
-    const double wait = left + (is_late ? 2 * (protocol->now - helper->next_at) : 0);
+    const double wait = left + (is_late ? 2 * fmax(protocol->now - helper->next_at, 0) : 0);
     if ((is_late || is_slow) && wait >= found->worst) {
         const cleave_range run =
             last_to_repeat(own, helper, is_late ? &helper->repeated : &own->repeated);
@@ -111,6 +113,16 @@ static bool serve_from(clv_protocol *protocol, clv_own *own, Clv__Ask *ask, bool
     cleave_ranges_add(&own->repeated, found.to_repeat);
     return clv_own_send_loan(protocol, own, (clv_way){.to = asker}, found.to_repeat,
                              clv_bid_seconds(&found.bid, own->job, clv_span(found.to_repeat)));
+}
+
+void clv_stragglers_hear(clv_protocol *protocol, clv_id from) {
+    const clv_own *own = NULL;
+    TAILQ_FOREACH (own, &protocol->work->own, link) {
+        clv_helper *helper = clv_table_find(&own->helpers, from);
+        if (helper) {
+            helper->asked_at = 0;
+        }
+    }
 }
 
 // A range with resident inputs is never repeated, since those are with the straggler.

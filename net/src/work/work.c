@@ -140,6 +140,7 @@ static const char *take_fetched(clv_protocol *protocol, clv_id from, const Clv__
 }
 
 const char *clv_work_receive(clv_protocol *protocol, clv_id from, const Clv__Work *message) {
+    clv_stragglers_hear(protocol, from);
     switch (message->body_case) {
     case CLV__WORK__BODY_SUPPLY:
         clv_supply_receive(protocol, from, message->supply);
