@@ -91,6 +91,7 @@ static unsigned offer_key(SSL *ssl, const char *hint, char *identity, unsigned i
 static void start_tls(mock *peer, const cleave_group *group, bool dials) {
     SSL_CTX *context = SSL_CTX_new(TLS_method());
     SSL_CTX_set_ciphersuites(context, "TLS_AES_128_GCM_SHA256");
+    SSL_CTX_set1_groups_list(context, "X25519"); // the system's choice might cost a second hello
     SSL_CTX_set_num_tickets(context, 0);
     peer->ssl = SSL_new(context);
     SSL_CTX_free(context);
