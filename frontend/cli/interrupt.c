@@ -36,11 +36,15 @@ static void cancel_until_released(void) {
 }
 
 static void *await_signal(void *unused) {
+    // Only a Ctrl-C cuts the goodbye short, since timeout(1) and shells send the others twice.
+    sigset_t impatient;
+    sigemptyset(&impatient);
+    sigaddset(&impatient, SIGINT);
     int number = 0;
     sigwait(&awaited, &number);
     if (expected) {
         sem_post(&stop_requested);
-        sigwait(&awaited, &number);
+        sigwait(&impatient, &number);
     }
     interrupted = true;
     pthread_mutex_lock(&runtime_lock);
@@ -50,13 +54,15 @@ static void *await_signal(void *unused) {
         funlockfile(stderr);
     }
 
-    // Dying by the signal, rather than exiting, is what stops a shell's loop. A second one need not
-    // wait for the goodbye.
-    signal(number, SIG_DFL);
-    pthread_sigmask(SIG_UNBLOCK, &awaited, NULL);
+    signal(SIGINT, SIG_DFL);
+    pthread_sigmask(SIG_UNBLOCK, &impatient, NULL);
     if (holders == 0) {
         cleave_node_destroy(current_node);
     }
+
+    // Dying by the signal, rather than exiting, is what stops a shell's loop.
+    signal(number, SIG_DFL);
+    pthread_sigmask(SIG_UNBLOCK, &awaited, NULL);
     raise(number);
     return unused;
 }

@@ -13,8 +13,8 @@ bool interrupt_start(void);
 // For a process that leaves it to another to say that the work was cancelled.
 void interrupt_quietly(void);
 
-// Makes the next signal a request to stop, which interrupt_await() waits for. One more ends the
-// process as usual.
+// Makes the next signal a request to stop, which interrupt_await() waits for. A SIGINT after that
+// ends the process as usual.
 void interrupt_expect(void);
 void interrupt_await(void);
 

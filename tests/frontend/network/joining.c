@@ -108,6 +108,30 @@ Test(joining, a_signal_makes_a_node_leave) {
     await_tree(CLEAVE, &third, 1);
 }
 
+// As timeout(1) does, but often enough that one is sure to fall into the goodbye.
+static void terminate_repeatedly(pid_t process) {
+    for (int i = 0; i < 500; i++) {
+        cr_assert(kill(process, SIGTERM) == 0);
+        usleep(20);
+    }
+}
+
+Test(joining, a_repeated_sigterm_does_not_cut_the_goodbye_short) {
+    node founder = start_node("founder", NULL, "--verbose");
+    node helper = start_node("helper", &founder, "");
+    pid_t origin =
+        launch(CLEAVE, "mandelbrot -o a.png " MEMBER " --name origin --join %s --wait-for 3",
+               founder.address);
+    await_tree(CLEAVE, &founder, 3);
+    terminate_repeatedly(helper.process);
+    finish_with(0, helper.process);
+    terminate_repeatedly(origin);
+    finish_with(-SIGTERM, origin);
+    await_tree(CLEAVE, &founder, 1);
+    assert_says(peek(founder.process)->err, "helper left");
+    assert_says(peek(founder.process)->err, "origin left");
+}
+
 Test(joining, a_name_is_only_ever_text) {
     assert_says(run(2, "node " MEMBER " --name 'a\033[2J'")->err, "control character");
     assert_says(run(2, "node " MEMBER " --name 'a\xC2\x9B'")->err, "control character");
