@@ -7,6 +7,7 @@ option(CLEAVE_FRONTEND "Build the image library and the cleave command" ${PROJEC
 option(CLEAVE_INSTALL "Give Cleave install rules" ${PROJECT_IS_TOP_LEVEL})
 option(CLEAVE_TESTS "Build the tests and the examples" OFF)
 option(CLEAVE_BENCH "Build cleave-bench and the examples" OFF)
+option(CLEAVE_PREFER_ARCHIVES "Link the network's libraries into cleave statically" OFF)
 option(CLEAVE_WERROR "Treat compiler warnings as errors" OFF)
 set(CLEAVE_SANITIZE "" CACHE STRING "What to pass to -fsanitize=")
 

@@ -25,6 +25,20 @@ cleave_add_program(cleave
   SOURCES main.c devices.c group.c node.c status.c libraries.c tls.c link_tls.c
   LINKS cleave_workloads ${CMAKE_DL_LIBS})
 
+# Loading the network's shared libraries is a third of a run on a small picture. Archives that come
+# straight after Cleave::net_static leave those, which follow, unneeded. Their symbols stay
+# hidden, or OpenSSL's gf_mul would replace ISA-L's.
+if(CLEAVE_PREFER_ARCHIVES)
+  target_link_options(cleave PRIVATE LINKER:--as-needed,--exclude-libs,ALL)
+  target_link_libraries(cleave PRIVATE Cleave::net_static)
+  foreach(name IN ITEMS ssl crypto event_core protobuf-c zstd)
+    find_library(CLEAVE_ARCHIVE_${name} NAMES lib${name}.a ${name} REQUIRED
+                 HINTS ${OPENSSL_LIBRARY_DIRS})
+    target_link_libraries(cleave PRIVATE ${CLEAVE_ARCHIVE_${name}})
+  endforeach()
+  target_link_libraries(cleave PRIVATE ${OPENSSL_STATIC_LDFLAGS})
+endif()
+
 if(TARGET Cleave::mpi)
   cleave_add_program(cleave-mpi
     SOURCES main_mpi.c link_mpi.c ranks.c
