@@ -191,7 +191,7 @@ static cleave_status read_seed(cleave_runtime *rt, const char **list, way *seed)
     if (!flaw && (!*seed->address.host || !seed->address.port)) {
         flaw = seed->address.port ? "it has no host" : "its port is 0";
     }
-    return flaw ? cleave_fail(rt, CLEAVE_INVALID, "cannot `join` \"%s\": %s", seed->text, flaw)
+    return flaw ? cleave_fail(rt, CLEAVE_INVALID, "cannot join \"%s\": %s", seed->text, flaw)
                 : CLEAVE_OK;
 }
 

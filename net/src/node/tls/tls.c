@@ -85,7 +85,7 @@ static cleave_status listen_on(clv_tls *tls, cleave_runtime *rt, const char *tex
     clv_address address;
     const char *flaw = clv_address_parse(text, &address);
     if (flaw) {
-        return cleave_fail(rt, CLEAVE_INVALID, "cannot `listen` on \"%s\": %s", text, flaw);
+        return cleave_fail(rt, CLEAVE_INVALID, "cannot listen on \"%s\": %s", text, flaw);
     }
     clv_endpoints places = {1, {clv_endpoint_wildcard(address.port)}};
     if (*address.host && (flaw = clv_address_resolve(&address, &places))) {
