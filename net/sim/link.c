@@ -5,11 +5,11 @@
 enum {
     SEGMENT = 8 << 10,
     SEGMENT_OVERHEAD = 80,
-    WINDOW = 128 << 10,      // unread bytes at which a sender stops
-    LEAST_BULK = 256,        // a smaller frame may be a heartbeat or a request for work
-    SHORT_QUEUE = 192 << 10, // a sender's first window, and one chunk over
-    HANDSHAKE_TRIPS = 4,     // one way: TCP's and TLS's
-    MOST_ANSWERS = 32,       // to one probe
+    WINDOW = 128 << 10,     // unread bytes at which a sender stops
+    LEAST_BULK = 256,       // a smaller frame may be a heartbeat or a request for work
+    SHORT_QUEUE = 96 << 10, // a first window, and one chunk over
+    HANDSHAKE_TRIPS = 4,    // one way: TCP's and TLS's
+    MOST_ANSWERS = 32,      // to one probe
 };
 
 #define DIAL_SECONDS 2.0

@@ -20,7 +20,8 @@ typedef struct clv_bite {
     void *run;
     size_t unstarted; // of a running one, at the last look
     char *results;
-    size_t sent; // bytes of the batch that `indices` start with
+    size_t sent;  // bytes of the batch that `indices` start with
+    size_t chunk; // the size that this batch was cut for
 } clv_bite;
 
 // Resident input that is to be had from a keeper, and not from the origin.

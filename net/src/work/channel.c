@@ -3,7 +3,9 @@
 #include "work/payload.h"
 #include <stdlib.h>
 
-enum { FIRST_WINDOW = 2 * CLV_CHUNK, SMALLEST_SAMPLE = 16 << 10 };
+// A crowd of helpers may start at once on one slow link, so the first window is small.
+enum { SMALLEST_WINDOW = 16 << 10, FIRST_WINDOW = 32 << 10, RESTED_WINDOW = 2 * CLV_CHUNK };
+enum { SMALLEST_SAMPLE = SMALLEST_WINDOW / 2 };
 enum { LARGEST_WINDOW = 12 * CLV_CHUNK }; // less than a relay holds
 #define QUEUE_SECONDS 0.02                // that bulk data may wait on its way
 #define IDLE_SECONDS 0.1
@@ -30,11 +32,15 @@ bool clv_channel_has_room(const clv_channel *channel) {
     return channel->unanswered < channel->window;
 }
 
+size_t clv_channel_chunk(const clv_channel *channel) {
+    return MIN(channel->window / 2, CLV_CHUNK);
+}
+
 clv_request *clv_channel_request(clv_protocol *protocol, clv_channel *channel,
                                  clv_request_kind kind, size_t size, void *owner) {
     // The path may have changed meanwhile.
     if (channel->unanswered == 0 && protocol->now > channel->used_at + IDLE_SECONDS) {
-        channel->window = MIN(channel->window, FIRST_WINDOW);
+        channel->window = MIN(channel->window, RESTED_WINDOW);
     }
     clv_request *request = malloc(sizeof *request);
     if (request) {
@@ -70,7 +76,7 @@ static void resize_window(clv_channel *channel, const clv_request *answered) {
     const bool was_full = 2 * (answered->ahead + answered->size) >= channel->window;
     const size_t grown = MIN(channel->window + (was_full ? answered->size : 0), LARGEST_WINDOW);
     const double fitting = channel->bandwidth * (1.5 * channel->round_trip + QUEUE_SECONDS);
-    channel->window = (size_t)fmax(fmin(fitting, (double)grown), CLV_CHUNK);
+    channel->window = (size_t)fmax(fmin(fitting, (double)grown), SMALLEST_WINDOW);
 }
 
 bool clv_channel_answer(clv_protocol *protocol, clv_id peer, uint32_t serial, bool is_fetch,

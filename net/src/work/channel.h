@@ -43,6 +43,9 @@ clv_request *clv_channel_request(clv_protocol *protocol, clv_channel *channel,
 
 bool clv_channel_has_room(const clv_channel *channel);
 
+// How many bytes one message should carry.
+size_t clv_channel_chunk(const clv_channel *channel);
+
 // Ends the report, or the fetch, that an answer with `size` bytes of bulk is for. False if there is
 // none.
 bool clv_channel_answer(clv_protocol *protocol, clv_id peer, uint32_t serial, bool is_fetch,

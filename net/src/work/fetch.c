@@ -6,10 +6,9 @@
 
 #define RETRY_SECONDS 2e-3
 
-// Who has the first of `*bytes`, which it narrows to the chunk that one node has. Null: the origin.
+// Who has the first of `*bytes`, which it narrows to those that one node has. Null: the origin.
 static const clv_source *source_of(const clv_borrowed *borrowed, unsigned buffer,
                                    cleave_range *bytes) {
-    bytes->end = bytes->begin + MIN(clv_span(*bytes), CLV_CHUNK);
     const clv_source *found = NULL;
     for (size_t i = 0; i < borrowed->source_count && !found; i++) {
         const clv_source *source = &borrowed->sources[i];
@@ -30,6 +29,7 @@ static bool request_chunk(clv_protocol *protocol, const clv_bite *bite, unsigned
     const clv_source *source = source_of(borrowed, buffer, &bytes);
     const clv_id from = source ? source->keeper : borrowed->origin;
     clv_channel *channel = clv_channel_to(protocol, from);
+    bytes.end = bytes.begin + MIN(clv_span(bytes), channel ? clv_channel_chunk(channel) : 0);
     clv_request *request =
         channel && clv_channel_has_room(channel) && cleave_ranges_reserve(&mirror->requested)
             ? clv_channel_request(protocol, channel, CLV_FETCHING, clv_span(bytes), borrowed)

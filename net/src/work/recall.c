@@ -36,7 +36,8 @@ static bool request_chunk(clv_protocol *protocol, clv_pull *pull, cleave_range *
     if (channel && !clv_channel_has_room(channel)) {
         return false;
     }
-    bytes->end = bytes->begin + MIN(clv_span(*bytes), CLV_CHUNK);
+    bytes->end =
+        bytes->begin + MIN(clv_span(*bytes), channel ? clv_channel_chunk(channel) : CLV_CHUNK);
     clv_request *request =
         channel && cleave_ranges_add(&pull->requested, *bytes)
             ? clv_channel_request(protocol, channel, CLV_RECALLING, clv_span(*bytes), pull)

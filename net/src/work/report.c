@@ -46,13 +46,13 @@ void clv_report_send(clv_protocol *protocol, clv_borrowed *borrowed, Clv__Report
 }
 
 // The blocks at the front that one device computed, as far as they fit in a chunk.
-static cleave_range next_batch(const clv_bite *bite, unsigned *device) {
+static cleave_range next_batch(const clv_bite *bite, size_t chunk, unsigned *device) {
     const Clv__Job *job = bite->borrowed->job;
     const size_t block = (size_t)job->block;
     const uint8_t *devices = (const uint8_t *)bite->results +
                              clv_job_output_size(job, bite->planned, true) +
                              (bite->indices.begin - bite->planned.begin) / block;
-    const double fitting = CLV_CHUNK / fmax(bite->borrowed->traffic.output * (double)block, 1);
+    const double fitting = (double)chunk / fmax(bite->borrowed->traffic.output * (double)block, 1);
     const size_t most = MIN(clv_job_blocks(job, bite->indices), (size_t)fitting);
     size_t blocks = 1;
     while (blocks < most && devices[blocks] == devices[0]) {
@@ -86,10 +86,11 @@ static void gather(const clv_bite *bite, cleave_range batch, cleave_range wanted
     }
 }
 
-static bool send_chunk(clv_protocol *protocol, clv_bite *bite, double bandwidth) {
+static bool send_chunk(clv_protocol *protocol, clv_bite *bite, const clv_channel *channel) {
     clv_borrowed *borrowed = bite->borrowed;
     Clv__Result result = CLV__RESULT__INIT;
-    const cleave_range batch = next_batch(bite, &result.device);
+    bite->chunk = bite->sent > 0 ? bite->chunk : clv_channel_chunk(channel);
+    const cleave_range batch = next_batch(bite, bite->chunk, &result.device);
     const size_t size = clv_job_output_size(borrowed->job, batch, false);
     const cleave_range chunk = {bite->sent, MIN(bite->sent + CLV_CHUNK, size)};
     char *data = malloc(2 * clv_span(chunk) + 1);
@@ -97,7 +98,7 @@ static bool send_chunk(clv_protocol *protocol, clv_bite *bite, double bandwidth)
         return false;
     }
     gather(bite, batch, chunk, data);
-    const bool compress = clv_squeeze_pays(protocol, &borrowed->outputs, bandwidth);
+    const bool compress = clv_squeeze_pays(protocol, &borrowed->outputs, channel->bandwidth);
     Clv__Payload payload =
         clv_payload_pack(protocol, data, clv_span(chunk), data + clv_span(chunk), compress);
     if (compress) {
@@ -133,8 +134,7 @@ void clv_report_tick(clv_protocol *protocol, clv_borrowed *borrowed) {
     const clv_channel *channel = NULL;
     for (clv_bite *bite; (bite = next_to_send(borrowed)) &&
                          (channel = clv_channel_to(protocol, borrowed->origin)) &&
-                         clv_channel_has_room(channel) &&
-                         send_chunk(protocol, bite, channel->bandwidth);) {
+                         clv_channel_has_room(channel) && send_chunk(protocol, bite, channel);) {
     }
     const double period = fmax(protocol->timeout / REPORTS_PER_TIMEOUT, borrowed->interval);
     const bool holds = borrowed->waiting.count > 0 || !TAILQ_EMPTY(&borrowed->bites);
