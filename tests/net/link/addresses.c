@@ -36,6 +36,7 @@ Test(addresses, nonsense_is_refused) {
         cr_assert_not_null(clv_address_parse(texts[i], &address), "%s", texts[i]);
     }
     cr_assert_not_null(clv_address_parse(text_of("a%0300d", 0), &address));
+    cr_assert_not_null(clv_address_parse("[fe80::1]:9", &address));
 }
 
 static void assert_order(char **addresses, size_t count, const char *expected) {

@@ -45,6 +45,10 @@ const char *clv_address_parse(const char *text, clv_address *address) {
     if ((bracketed || bare_v6) && !clv_address_numeric(address, &endpoint)) {
         return "its host is not an IPv6 address";
     }
+    if ((bracketed || bare_v6) && IN6_IS_ADDR_LINKLOCAL(&endpoint.v6.sin6_addr) &&
+        !endpoint.v6.sin6_scope_id) {
+        return "a link-local address needs its interface, as in [fe80::1%eth0]";
+    }
     return *rest ? parse_port(rest + 1, &address->port) : NULL;
 }
 
