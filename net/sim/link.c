@@ -5,11 +5,10 @@
 enum {
     SEGMENT = 8 << 10,
     SEGMENT_OVERHEAD = 80,
-    WINDOW = 128 << 10,     // unread bytes at which a sender stops
-    LEAST_BULK = 256,       // a smaller frame may be a heartbeat or a request for work
-    SHORT_QUEUE = 96 << 10, // a first window, and one chunk over
-    HANDSHAKE_TRIPS = 4,    // one way: TCP's and TLS's
-    MOST_ANSWERS = 32,      // to one probe
+    WINDOW = 128 << 10,  // unread bytes at which a sender stops
+    LEAST_BULK = 256,    // a smaller frame may be a heartbeat or a request for work
+    HANDSHAKE_TRIPS = 4, // one way: TCP's and TLS's
+    MOST_ANSWERS = 32,   // to one probe
 };
 
 #define DIAL_SECONDS 2.0
@@ -19,7 +18,6 @@ enum {
 typedef struct frame {
     STAILQ_ENTRY(frame) link;
     double sent_at, arrival;
-    size_t ahead; // bytes that were queued before it
     bool is_last; // it stands for the end of the connection
     size_t size;
     uint8_t bytes[];
@@ -206,8 +204,8 @@ static void pump(connection_end *end) {
 static void check_wait(const connection_end *end, const frame *sent) {
     clv_sim *sim = end->node->sim;
     const double wait = sim->clock.now - sent->sent_at;
-    if (sent->size < LEAST_BULK && sent->ahead > SHORT_QUEUE &&
-        wait > LONGEST_WAIT * sim->loss_seconds && clv_sim_is_quiet_since(sim, sent->sent_at)) {
+    if (sent->size < LEAST_BULK && wait > LONGEST_WAIT * sim->loss_seconds &&
+        clv_sim_is_quiet_since(sim, sent->sent_at)) {
         clv_sim_fail(sim, CLV_SIM_QUEUES, "a small frame from %s to %s has waited for %.2f s",
                      end->node->name, end->peer->name, wait);
     }
@@ -303,8 +301,7 @@ static void send_frame(void *self, const Clv__Contact *to, const void *bytes, si
         return;
     }
     frame *added = clv_sim_need(malloc(sizeof *added + size));
-    *added =
-        (frame){.sent_at = node->sim->clock.now, .ahead = end->queued - end->gone, .size = size};
+    *added = (frame){.sent_at = node->sim->clock.now, .size = size};
     memcpy(added->bytes, bytes, size);
     STAILQ_INSERT_TAIL(&end->unsent, added, link);
     end->queued += size;
