@@ -58,12 +58,12 @@ void clv_intake_retry(clv_protocol *protocol, clv_own *own) {
 }
 
 // Null if there is no room, which costs only the time to compute it again.
-static clv_batch *start_batch(clv_protocol *protocol, clv_batch start) {
+static clv_batch *start_batch(clv_protocol *protocol, const clv_batch *start) {
     clv_work *work = protocol->work;
-    const bool fits = work->staged + sizeof start + start.size <= MOST_STAGED;
-    clv_batch *batch = fits ? malloc(sizeof start + start.size) : NULL;
+    const bool fits = work->staged + sizeof *start + start->size <= MOST_STAGED;
+    clv_batch *batch = fits ? malloc(sizeof *start + start->size) : NULL;
     if (batch) {
-        *batch = start;
+        *batch = *start;
         work->staged += batch->size;
     }
     return batch;
@@ -81,10 +81,10 @@ static const char *take_result(clv_protocol *protocol, clv_own *own, clv_helper 
     }
     if (result->offset == 0) {
         clv_intake_discard(protocol, helper->batch);
-        helper->batch = start_batch(protocol, (clv_batch){.helper = helper->entry.key,
-                                                          .device = result->device,
-                                                          .indices = indices,
-                                                          .size = size});
+        helper->batch = start_batch(protocol, &(clv_batch){.helper = helper->entry.key,
+                                                           .device = result->device,
+                                                           .indices = indices,
+                                                           .size = size});
     }
     clv_batch *batch = helper->batch;
     if (!batch || batch->indices.begin != indices.begin || batch->indices.end != indices.end ||

@@ -20,16 +20,16 @@ typedef struct store {
     double heard_at, called_at;
 } store;
 
-static bool keep(clv_protocol *protocol, clv_id origin, kept header, const char *data) {
+static bool keep(clv_protocol *protocol, clv_id origin, const kept *header, const char *data) {
     clv_table *stores = &protocol->work->stores;
     store *of_origin = clv_table_find(stores, origin);
     if (!of_origin && (of_origin = clv_table_add(stores, origin, sizeof *of_origin))) {
         of_origin->heard_at = of_origin->called_at = protocol->now;
     }
-    kept *copy = of_origin ? malloc(sizeof *copy + clv_span(header.bytes)) : NULL;
+    kept *copy = of_origin ? malloc(sizeof *copy + clv_span(header->bytes)) : NULL;
     if (copy) {
-        *copy = header;
-        memcpy(copy->data, data, clv_span(header.bytes));
+        *copy = *header;
+        memcpy(copy->data, data, clv_span(header->bytes));
         LIST_INSERT_HEAD(&of_origin->all, copy, link);
     }
     return copy;
@@ -45,7 +45,7 @@ bool clv_keeper_store(clv_protocol *protocol, const clv_bite *bite) {
             const kept header = {.job = job->id,
                                  .buffer = job->buffers[arg->buffer]->id,
                                  .bytes = clv_job_output(job, arg, bite->indices)};
-            stored = keep(protocol, bite->borrowed->origin, header, results);
+            stored = keep(protocol, bite->borrowed->origin, &header, results);
         }
         results += arg->output ? clv_span(clv_job_output(job, arg, bite->planned)) : 0;
     }

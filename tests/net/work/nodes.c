@@ -4,6 +4,8 @@
 #include "fixtures/twins.h"
 #include "fixtures/words.h"
 
+#include <cleave/ledger.h>
+
 enum { COUNT = 4096, SIZE = COUNT * WORD, BLOCK = 16 };
 
 static atomic_bool held;
@@ -63,10 +65,13 @@ Test(nodes, cancelling_stops_the_helpers) {
     held = true;
     cleave_task *task = number(rig, &numbering, make_buffer(rig, SIZE), COUNT);
     eventually(entered > 0);
-    const size_t before = crew_traffic(team);
     cleave_cancel(task);
     assert_status(rig, cleave_wait(task), CLEAVE_CANCELLED);
-    eventually(crew_traffic(team) > before);
+    // The helper's answer to a later loan shows that it has heard.
+    cleave_kernel unknown = numbering;
+    unknown.name = "unknown";
+    number(rig, &unknown, make_buffer(rig, SIZE), COUNT);
+    eventually(team->declines > 0);
     held = false;
     probe behind = {0};
     cleave_task_desc last = probe_desc(&behind, 1);
@@ -147,6 +152,22 @@ Test(nodes, tasks_go_on_when_their_node_leaves) {
     crew_close(team);
 }
 
+Test(nodes, a_paused_helper_can_leave_with_work_in_hand, .timeout = 60) {
+    crew *team = crew_open((crew_desc){only_numbering, .helpers = 1});
+    test_rig *rig = team->origin.rig;
+    cleave_buffer *out = make_buffer(rig, SIZE);
+    cleave_runtime_pause(team->helpers->rig->runtime);
+    held = true;
+    cleave_task *task = number(rig, &numbering, out, COUNT);
+    cleave_ledger_info ledger;
+    eventually((cleave_ledger_describe(task, &ledger), ledger.lent > 0));
+    assert_status(rig, cleave_wait_for(task, GRACE_SECONDS), CLEAVE_TIMEOUT);
+    crew_dismiss(team->helpers);
+    held = false;
+    assert_numbered(rig, task, out);
+    crew_close(team);
+}
+
 static void look_up_all(crew *team, words *table, words *x) {
     const uint32_t entries = (uint32_t)table->count;
     twins_run(team->origin.rig, (cleave_task_desc){plain_twins.look_up, x->count,
@@ -182,11 +203,12 @@ Test(nodes, an_input_travels_once_until_it_changes) {
     crew_close(team);
 }
 
-static atomic_size_t cut_for;
+static atomic_size_t cut_for, cuts;
 
 static size_t cut_off_one_block(const cleave_launch *range, double share) {
     if (share > 0 && share < 1 && range->count == COUNT) {
         cut_for = *(const size_t *)range->values[1];
+        cuts++;
     }
     return range->end - range->block;
 }
@@ -202,12 +224,13 @@ Test(nodes, a_kernels_own_rule_says_where_to_cut) {
         (crew_desc){(const cleave_kernel *[]){&kernel, NULL}, .helpers = 1, .frugal = true});
     test_rig *rig = team->origin.rig;
     cleave_buffer *out = make_buffer(rig, SIZE);
-    for (int tries = 0; cut_for == 0 && tries < 50; tries++) {
+    // Shares that followed the speeds would get through the task in a few loans.
+    for (int tries = 0; cuts < COUNT / BLOCK / 8; tries++) {
+        cr_assert_lt(tries, 50);
+        cuts = 0;
         assert_numbered(rig, number(rig, &kernel, out, COUNT + 7), out);
     }
     cr_assert_eq(cut_for, COUNT + 7);
-    crew_traffic(team);
-    cr_assert_leq(team->largest / BLOCK, 4, "only a probe is more than one block");
     crew_close(team);
 }
 
