@@ -50,8 +50,8 @@ cleave_status clv_coherence_bring_piece_home(cleave_task *task, cleave_range ind
 // Whether that call for a taker would have nothing to do.
 bool clv_coherence_piece_is_home(const cleave_task *task, cleave_range indices);
 
-// A taker commits `bytes` to the host or to the keeper. False, with nothing changed,
-// if memory runs out.
+// A taker commits `bytes` to the host or to the keeper. False, with nothing changed, if memory runs
+// out.
 bool clv_coherence_take(cleave_buffer *buffer, cleave_range bytes, bool kept);
 
 // Unlocked. Uploads whatever of `bytes` the replica lacks.

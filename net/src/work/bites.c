@@ -218,10 +218,10 @@ static bool start_ready(clv_protocol *protocol, clv_borrowed *borrowed) {
     return true;
 }
 
-// Nobody repeats a range with resident inputs, so one that a paused or busy engine leaves lying has
-// to go back.
+// What a paused or busy engine leaves lying has to go back, since no range of a job with resident
+// inputs is repeated, not even one that reads none of them.
 static bool is_starved(clv_protocol *protocol, const clv_borrowed *borrowed) {
-    const clv_bite *bite = borrowed->source_count > 0 ? clv_first_running(borrowed) : NULL;
+    const clv_bite *bite = clv_first_running(borrowed);
     return bite && clv_is_due(protocol, clv_bite_began_at(protocol, bite) + protocol->timeout) &&
            protocol->engine.unstarted(protocol->engine.self, bite->run) > 0;
 }
