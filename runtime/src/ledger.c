@@ -329,22 +329,24 @@ static void copy_results(cleave_task *task, cleave_range indices, const cleave_r
     }
 }
 
+static bool writes_resident_rows(const clv_arg *arg) {
+    return arg->buffer && arg->buffer->resident.next && clv_writes(&arg->shape) && !arg->reducer;
+}
+
 // Notes who has the bytes that the claimed `indices` write. CLEAVE_STALE: nobody may keep them.
 static cleave_status place_results(cleave_task *task, cleave_range indices,
                                    const cleave_result *results) {
     const cleave_runtime *rt = task->runtime;
     for (unsigned i = 0; i < task->arg_count; i++) {
         const clv_arg *arg = &task->args[i];
-        const bool resident = arg->buffer && arg->buffer->resident.next;
-        if (clv_writes(&arg->shape) &&
-            (resident ? rt->keeper_leaving || (results[i].kept && !rt->keeper.recall)
-                      : results[i].kept)) {
+        const bool may_keep = writes_resident_rows(arg) && rt->keeper.recall;
+        if ((results[i].kept && !may_keep) || (may_keep && rt->keeper_leaving)) {
             return CLEAVE_STALE;
         }
     }
     for (unsigned i = 0; i < task->arg_count; i++) {
         const clv_arg *arg = &task->args[i];
-        if (clv_writes(&arg->shape) && !arg->reducer && arg->buffer->resident.next &&
+        if (writes_resident_rows(arg) &&
             !clv_coherence_take(arg->buffer, window_in(task, arg, indices).parts[0],
                                 results[i].kept)) {
             clv_task_fail(task, CLEAVE_NO_MEMORY, NULL);
