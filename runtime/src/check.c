@@ -226,6 +226,7 @@ static cleave_status check_step(place at, clv_plan *plan) {
     plan->arg_count += count;
     plan->has_host_code &= kernel->host != NULL;
     plan->has_opencl_code &= kernel->opencl != NULL;
+    plan->can_travel &= cleave_kernel_can_travel(kernel);
     plan->exact &= kernel->exact;
     plan->portable &= kernel->portable != NULL;
     plan->uncut |= kernel->opencl && !kernel->cuttable;
@@ -373,6 +374,7 @@ cleave_status clv_check_task(cleave_runtime *rt, const cleave_task_desc *desc, c
         .count = desc->count ? desc->count : last_of(&desc->work, desc->work.global),
         .grain = desc->grain ? desc->grain : 1,
         .borrowed = desc->part.begin || desc->part.end,
+        .can_travel = true,
         .exact = true,
         .portable = true,
         .has_host_code = true,

@@ -43,6 +43,7 @@ typedef struct clv_plan {
     size_t copied_bytes; // values, reducers and work sizes
     size_t largest_partial;
     bool uncut, reduces, borrowed, exact, portable, has_host_code, has_opencl_code;
+    bool can_travel;
     bool is_bundle; // for the caller to set
 } clv_plan;
 

@@ -185,6 +185,7 @@ static void copy_plan(cleave_task *task, const cleave_task_desc *desc, const clv
     task->uncut = plan->uncut;
     task->reduces = plan->reduces;
     task->borrowed = plan->borrowed;
+    task->is_listed = plan->can_travel && !plan->uncut && !plan->borrowed && !plan->is_bundle;
     task->exact = plan->exact;
     task->portable = plan->portable;
     task->has_host_code = plan->has_host_code;

@@ -73,7 +73,7 @@ void clv_task_end(cleave_task *task) {
     if (task->lendable.next) {
         clv_list_remove(&task->lendable);
     }
-    if (!task->uncut && !task->borrowed && !clv_is_hold(task)) {
+    if (task->is_listed) {
         clv_flag_set(&rt->ledger_flag, true);
     }
     if (task->reduces) {
@@ -135,7 +135,7 @@ static void offer_or_fail(cleave_task *task) {
         record_failure(task, status, why);
         return;
     }
-    if (!task->uncut && !task->borrowed) {
+    if (task->is_listed) {
         clv_flag_set(&rt->ledger_flag, true);
     }
     if (!task->runnable) {
@@ -168,7 +168,7 @@ static void make_ready(cleave_task *task) {
         record_failure(task, CLEAVE_NO_MEMORY,
                        clv_format("%s: out of memory for a reduction", clv_task_name(task)));
     }
-    if (!task->uncut && !task->is_bundle && !task->borrowed) {
+    if (task->is_listed) {
         clv_list_append(&task->runtime->lendable, &task->lendable);
         if (!clv_list_empty(&task->runtime->residents)) {
             clv_keeper_reserve(task);

@@ -59,7 +59,7 @@ static bool find_kept(void *self, uint64_t buffer, cleave_range within, cleave_r
 static cleave_status copy_kernels(clv_adapter *adapter, const cleave_kernel *const *kernels) {
     size_t count = 0;
     for (; kernels && kernels[count]; count++) {
-        if (!kernels[count]->name || !clv_kernel_can_travel(kernels[count])) {
+        if (!kernels[count]->name || !cleave_kernel_can_travel(kernels[count])) {
             return cleave_fail(adapter->runtime, CLEAVE_INVALID,
                                "kernels[%zu]: %s needs a name and, as plain C, a version above 0",
                                count, kernels[count]->name ? kernels[count]->name : "it");

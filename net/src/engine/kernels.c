@@ -5,10 +5,6 @@
 #include <stdio.h>
 #include <string.h>
 
-bool clv_kernel_can_travel(const cleave_kernel *kernel) {
-    return kernel->portable || !kernel->host || kernel->version > 0;
-}
-
 uint64_t clv_hash_bytes(const void *bytes, size_t size) {
     uint64_t digest[SHA256_DIGEST_LENGTH / sizeof(uint64_t)] = {0};
     SHA256(bytes, size, (unsigned char *)digest);

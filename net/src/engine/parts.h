@@ -31,8 +31,6 @@ struct clv_adapter {
 void clv_adapter_ring(const clv_adapter *adapter);
 
 // kernels.c
-bool clv_kernel_can_travel(const cleave_kernel *kernel);
-
 // What its source comes to; 0 for plain C.
 uint64_t clv_kernel_hash(const cleave_kernel *kernel);
 uint64_t clv_hash_bytes(const void *bytes, size_t size);

@@ -92,7 +92,7 @@ static bool describe_arg(const clv_adapter *adapter, clv_offered *offered,
 static bool describe_step(const clv_adapter *adapter, clv_offered *offered, unsigned position) {
     cleave_step given;
     if (cleave_ledger_step(offered->task, position, &given) ||
-        !clv_kernel_can_travel(given.kernel) ||
+
         (offered->job.reproducible && !given.kernel->exact)) {
         return false;
     }

@@ -6,6 +6,7 @@
 enum { MOST_HELPERS = 65536, AUDITS_PER_TIMEOUT = 6 };
 #define SECONDS_PER_BATCH 200e-6 // of the origin's time that it sets aside for each
 #define SHORTEST_LOOK 2e-3       // between looks at a ledger
+#define FIRST_LOOK 5e-3
 #define LONGEST_LOOK 0.1
 
 clv_own *clv_own_find(const clv_protocol *protocol, uint64_t job) {
@@ -35,7 +36,7 @@ double clv_own_pace(const clv_protocol *protocol, const clv_own *own) {
     const double waited = protocol->now - own->progressed_at;
     return own->ledger.seconds_per_index > 0
                ? own->ledger.seconds_per_index
-               : (waited > 2 * SHORTEST_LOOK ? waited : 1e-9) /
+               : (waited > FIRST_LOOK * protocol->engine.slowdown ? waited : 1e-9) /
                      ((double)own->job->block * protocol->engine.width);
 }
 
@@ -204,6 +205,7 @@ void clv_origin_look(clv_protocol *protocol) {
 }
 
 // The engine does not say when its workers move on, so the looks come closer as the end does.
+// With no work about to ask for, they need only notice a task that has become worth lending.
 static void plan_next_look(clv_protocol *protocol) {
     const clv_own *own = TAILQ_FIRST(&protocol->work->own);
     while (own && own->ledger.open == 0) {
@@ -212,7 +214,9 @@ static void plan_next_look(clv_protocol *protocol) {
     if (own && protocol->work->suppliers.count > 0) {
         const double left = (double)own->ledger.open * own->ledger.seconds_per_index;
         const double stalled = protocol->now - own->progressed_at;
-        const double wait = fmax(fmin(left / 2, LONGEST_LOOK), stalled / 4);
+        const bool may_borrow = own->helpers.count > 0 || !protocol->work->is_quiet;
+        const double settled = may_borrow ? fmin(left / 2, LONGEST_LOOK) : LONGEST_LOOK;
+        const double wait = left > 0 ? fmax(settled, stalled / 4) : fmax(stalled, FIRST_LOOK);
         clv_wake_by(protocol, protocol->now + fmax(wait, SHORTEST_LOOK));
     }
 }

@@ -93,6 +93,11 @@ typedef struct cleave_kernel {
     const cleave_portable *portable; // set by the generator
 } cleave_kernel;
 
+// Whether another process could tell that it has the same kernel.
+static inline bool cleave_kernel_can_travel(const cleave_kernel *kernel) {
+    return kernel->portable || !kernel->host || kernel->version > 0;
+}
+
 // Tasks never wait for a compiler while another device can run them. This does wait, until `kernel`
 // is built on every chosen OpenCL device that can build it, and fails if no device can run it.
 CLEAVE_API CLEAVE_CHECKED cleave_status cleave_prepare(cleave_runtime *runtime,

@@ -63,8 +63,8 @@ CLEAVE_API bool cleave_ledger_find_kept(cleave_runtime *runtime, uint64_t buffer
 CLEAVE_API CLEAVE_CHECKED cleave_status cleave_ledger_watch(cleave_runtime *runtime, int *fd);
 
 // Clears that descriptor and lists, longest ready first, up to `capacity` tasks that are ready, can
-// be cut, are not borrowed and have open or lent indices. Returns their number. The caller releases
-// each handle.
+// be cut, are not borrowed, have only kernels that can travel, and have open or lent indices.
+// Returns their number. The caller releases each handle.
 CLEAVE_API size_t cleave_ledger_tasks(cleave_runtime *runtime, cleave_task **tasks,
                                       size_t capacity);
 

@@ -58,7 +58,7 @@ Test(graph, a_long_stencil_that_writes_only_the_interior_gives_the_serial_result
     cleave_buffer *grids[] = {make_buffer(rig, sizeof(int[CELLS])),
                               make_buffer(rig, sizeof(int[CELLS]))};
     unsigned expected[2][CELLS] = {{0}};
-    const cleave_kernel kernel = {.name = "add_neighbours", .host = add_neighbours};
+    const cleave_kernel kernel = {.name = "add_neighbours", .version = 1, .host = add_neighbours};
     const cleave_slice interior = {.offset = sizeof(int), .length = sizeof(int)};
     cleave_status status = CLEAVE_OK;
     cleave_runtime_pause(rig->runtime);

@@ -232,6 +232,10 @@ Test(ledger, lists_only_tasks_that_can_be_lent_and_says_when_that_changes) {
     clear_changes();
     probe_start(lender, &uncut, COUNT, cleave_out(buffer));
     probe_start(lender, &unready, COUNT, cleave_in_slice(buffer, 1));
+    probe homebound = {0};
+    cleave_task_desc desc = probe_desc(&homebound, COUNT);
+    desc.kernel = &(cleave_kernel){.name = "unversioned", .host = desc.kernel->host};
+    assert_ok(lender, cleave_submit(lender->runtime, &desc, NULL));
     cr_assert_not(is_readable(changes, 0));
     probe_start(lender, &lendable[0], COUNT, NO_BUFFER);
     probe_start(lender, &lendable[1], COUNT, NO_BUFFER);
