@@ -239,14 +239,14 @@ static const struct row harm_short = {
     HARM_CASE("short"),
     .title = "100 ms of Mandelbrot",
     .prepare = prepare_short,
-    .rounds = 15,
+    .rounds = 31,
 };
 
 static const struct row harm_tonemap = {
     HARM_CASE("tonemap"),
     .title = "Tone mapping, which is not worth its transfers",
     .prepare = prepare_tonemap,
-    .rounds = 11,
+    .rounds = 31,
     .tolerance = 1,
 };
 
