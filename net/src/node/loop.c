@@ -35,7 +35,7 @@ struct clv_loop {
     bool fed; // the protocol has had input since its last tick
 
     uint64_t asked;
-    bool surveying, stopping;
+    bool surveying, stopping, has_joined;
     double charged_at, charged_cpu_seconds;
 };
 
@@ -179,12 +179,17 @@ static void post_standing(clv_loop *loop) {
     pthread_mutex_unlock(&board->lock);
 }
 
+// Joining is part of starting up, which no limit covers.
 static void charge(clv_loop *loop, double now) {
-    if (now < loop->charged_at + CHARGE_SECONDS || cleave_runtime_cpu_limit(loop->runtime) >= 100) {
+    if ((loop->has_joined && now < loop->charged_at + CHARGE_SECONDS) ||
+        cleave_runtime_cpu_limit(loop->runtime) >= 100) {
         return;
     }
     const double cpu_seconds = clv_read_clock(CLOCK_THREAD_CPUTIME_ID);
-    cleave_runtime_charge(loop->runtime, cpu_seconds - loop->charged_cpu_seconds);
+    if (loop->has_joined) {
+        cleave_runtime_charge(loop->runtime, cpu_seconds - loop->charged_cpu_seconds);
+    }
+    loop->has_joined = loop->board->arrived;
     loop->charged_at = now;
     loop->charged_cpu_seconds = cpu_seconds;
 }

@@ -44,7 +44,8 @@ clv_request *clv_channel_request(clv_protocol *protocol, clv_channel *channel,
     }
     clv_request *request = malloc(sizeof *request);
     if (request) {
-        *request = (clv_request){.serial = ++protocol->work->serial,
+        *request = (clv_request){.serial = protocol->work->serial =
+                                     protocol->work->serial % UINT32_MAX + 1,
                                  .kind = kind,
                                  .size = size,
                                  .ahead = channel->unanswered,
@@ -56,6 +57,20 @@ clv_request *clv_channel_request(clv_protocol *protocol, clv_channel *channel,
         clv_wake_by(protocol, protocol->now + protocol->timeout);
     }
     return request;
+}
+
+uint32_t clv_channel_report(clv_protocol *protocol, clv_channel *channel, size_t size,
+                            bool needs_receipt) {
+    channel->unasked += size;
+    if (!needs_receipt && channel->unasked < channel->window / 4 &&
+        protocol->now < channel->asked_at + protocol->timeout / 3) {
+        return 0;
+    }
+    const clv_request *request =
+        clv_channel_request(protocol, channel, CLV_REPORTED, channel->unasked, NULL);
+    channel->unasked = 0;
+    channel->asked_at = protocol->now;
+    return request ? request->serial : 0;
 }
 
 // Any answer shows that the path carries at least so much. Only one that had to queue shows that it

@@ -26,10 +26,11 @@ typedef struct clv_channel {
     clv_entry entry; // the peer
     TAILQ_HEAD(, clv_request) requests;
     size_t unanswered; // bytes
+    size_t unasked;    // bytes of reports that have gone without asking for a receipt
     size_t window;
     double round_trip; // the shortest lately
     double bandwidth;  // bytes a second
-    double used_at;
+    double used_at, asked_at;
     bool is_measured;
 } clv_channel;
 
@@ -40,6 +41,11 @@ double clv_assumed_bandwidth(double round_trip);
 clv_channel *clv_channel_to(clv_protocol *protocol, clv_id peer);
 clv_request *clv_channel_request(clv_protocol *protocol, clv_channel *channel,
                                  clv_request_kind kind, size_t size, void *owner);
+
+// The serial for a report of `size` bytes, or 0 if it can do without a receipt, which saves both
+// nodes a wake-up.
+uint32_t clv_channel_report(clv_protocol *protocol, clv_channel *channel, size_t size,
+                            bool needs_receipt);
 
 bool clv_channel_has_room(const clv_channel *channel);
 

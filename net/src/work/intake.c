@@ -1,4 +1,4 @@
-// The origin's side of reports: results are committed, and each report gets a receipt.
+// The origin's side of reports: results are committed, and receipts go back.
 #include "work/broker.h"
 #include "work/origin.h"
 #include "work/payload.h"
@@ -179,6 +179,8 @@ const char *clv_intake_report(clv_protocol *protocol, clv_id from, const Clv__Re
     if (clv_sane(report->done) > clv_patience(protocol)) {
         clv_broker_withdraw(protocol, from);
     }
-    CLV_SEND(protocol, from, RECEIPT, receipt, &receipt);
+    if (report->serial || receipt.ended || receipt.n_unwanted > 0) {
+        CLV_SEND(protocol, from, RECEIPT, receipt, &receipt);
+    }
     return NULL;
 }

@@ -8,16 +8,14 @@ enum { REPORTS_PER_TIMEOUT = 3, REPORT_SIZE = 128 };
 void clv_report_send(clv_protocol *protocol, clv_borrowed *borrowed, Clv__Report *report) {
     clv_channel *channel = clv_channel_to(protocol, borrowed->origin);
     const size_t size = REPORT_SIZE + (report->result ? report->result->payload->data.len : 0);
-    const clv_request *request =
-        channel ? clv_channel_request(protocol, channel, CLV_REPORTED, size, NULL) : NULL;
     borrowed->reported_at = protocol->now;
     borrowed->has_news = false;
-    if (!request) {
+    if (!channel) {
         return;
     }
     cleave_ranges held = {0};
     clv_set_unite(&held, &borrowed->waiting);
-    double unsent = (double)channel->unanswered;
+    double unsent = (double)(channel->unanswered + size);
     const clv_bite *bite = NULL;
     TAILQ_FOREACH (bite, &borrowed->bites, link) {
         cleave_ranges_add(&held, bite->indices);
@@ -32,7 +30,7 @@ void clv_report_send(clv_protocol *protocol, clv_borrowed *borrowed, Clv__Report
         borrowed->traffic.input + borrowed->traffic.whole > 0 ? channel->round_trip : 0;
     uint64_t numbers[2][2 * CLV_MOST_RANGES];
     report->job = borrowed->job->id;
-    report->serial = request->serial;
+    report->serial = clv_channel_report(protocol, channel, size, !borrowed->is_introduced);
     report->helper = borrowed->is_introduced ? NULL : clv_peers_contact(protocol, protocol->id);
     report->n_held = clv_set_pack(&held, report->held = numbers[0]);
     report->n_returned = clv_set_pack(&borrowed->returned, report->returned = numbers[1]);
@@ -89,7 +87,8 @@ static void gather(const clv_bite *bite, cleave_range batch, cleave_range wanted
 static bool send_chunk(clv_protocol *protocol, clv_bite *bite, const clv_channel *channel) {
     clv_borrowed *borrowed = bite->borrowed;
     Clv__Result result = CLV__RESULT__INIT;
-    bite->chunk = bite->sent > 0 ? bite->chunk : clv_channel_chunk(channel);
+    const double unpacked = (double)clv_channel_chunk(channel) / (1 - borrowed->outputs.saving);
+    bite->chunk = bite->sent > 0 ? bite->chunk : (size_t)fmin(unpacked, CLV_CHUNK);
     const cleave_range batch = next_batch(bite, bite->chunk, &result.device);
     const size_t size = clv_job_output_size(borrowed->job, batch, false);
     const cleave_range chunk = {bite->sent, MIN(bite->sent + CLV_CHUNK, size)};
