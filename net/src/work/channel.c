@@ -25,6 +25,11 @@ clv_channel *clv_channel_to(clv_protocol *protocol, clv_id peer) {
         channel->window = FIRST_WINDOW;
         channel->used_at = protocol->now;
     }
+    // The path may have changed meanwhile.
+    if (channel && channel->unanswered == 0 && protocol->now > channel->used_at + IDLE_SECONDS) {
+        const bool is_stale = protocol->now > channel->used_at + protocol->timeout;
+        channel->window = MIN(channel->window, is_stale ? SMALLEST_WINDOW : RESTED_WINDOW);
+    }
     return channel;
 }
 
@@ -38,10 +43,6 @@ size_t clv_channel_chunk(const clv_channel *channel) {
 
 clv_request *clv_channel_request(clv_protocol *protocol, clv_channel *channel,
                                  clv_request_kind kind, size_t size, void *owner) {
-    // The path may have changed meanwhile.
-    if (channel->unanswered == 0 && protocol->now > channel->used_at + IDLE_SECONDS) {
-        channel->window = MIN(channel->window, RESTED_WINDOW);
-    }
     clv_request *request = malloc(sizeof *request);
     if (request) {
         *request = (clv_request){.serial = protocol->work->serial =
