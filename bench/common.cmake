@@ -17,5 +17,6 @@ set_target_properties(bench_job PROPERTIES POSITION_INDEPENDENT_CODE ON)
 bench_add_library(bench_common
   SOURCES driver/arguments.c driver/output.c driver/scratch.c driver/settings.c
           rows/ours.c rows/picture.c rows/scene.c
-  LINKS bench_job Cleave::image_static Cleave::kernels_static PkgConfig::JANSSON PkgConfig::LIBSTB)
+  LINKS bench_job cleave_chart Cleave::image_static Cleave::kernels_static PkgConfig::JANSSON
+        PkgConfig::LIBSTB)
 target_compile_options(bench_common PRIVATE -ffp-contract=off) # for the reference

@@ -1,3 +1,4 @@
+add_subdirectory(chart)
 add_subdirectory(collections)
 if(NOT CMAKE_CROSSCOMPILING)
   add_subdirectory(cleavec)

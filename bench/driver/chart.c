@@ -1,4 +1,5 @@
 // A pair of bars for each row, as SVG.
+#include "chart/svg.h"
 #include "driver/report.h"
 
 #include <math.h>
@@ -22,21 +23,22 @@ static void put_bar(FILE *svg, int y, const char *colour, const char *name, doub
     }
     char label[128];
     snprintf(label, sizeof label, "%s %s, %s", figure_of(seconds).text, units[unit], name);
-    svg_text(svg, BAR_LEFT + length + 6, y + BAR_HEIGHT - 2, "", label);
+    clv_svg_text(svg, BAR_LEFT + length + 6, y + BAR_HEIGHT - 2, "", label);
 }
 
 static void put_row(FILE *svg, int y, const json_t *result) {
     const double ours = number_in(result, "seconds"), peer = number_in(result, "peer_seconds");
-    svg_text(svg, 8, y + 12, "font-size='13' font-weight='bold'", text_in(result, "id"));
-    svg_text(svg, 8, y + 27, "", text_in(result, "title"));
+    clv_svg_text(svg, 8, y + 12, "font-size='13' font-weight='bold'", text_in(result, "id"));
+    clv_svg_text(svg, 8, y + 27, "", text_in(result, "title"));
     put_bar(svg, y, OURS, "Cleave", ours, fmax(ours, peer));
     put_bar(svg, y + BAR_HEIGHT + 3, THEIRS, text_in(result, "peer_name"), peer, fmax(ours, peer));
     char ratio[48];
     snprintf(ratio, sizeof ratio, "%s×", figure_of(peer / ours).text);
-    svg_text(svg, WIDTH - 8, y + 20,
-             peer >= ours ? "font-size='15' font-weight='bold' text-anchor='end' fill='" OURS "'"
-                          : "font-size='15' text-anchor='end'",
-             ratio);
+    clv_svg_text(svg, WIDTH - 8, y + 20,
+                 peer >= ours ? "font-size='15' font-weight='bold' text-anchor='end' fill='" OURS
+                                "'"
+                              : "font-size='15' text-anchor='end'",
+                 ratio);
 }
 
 static bool is_drawn(const json_t *result) {
@@ -49,20 +51,21 @@ static void put_chart(FILE *svg, const json_t *results, const json_t *machine) {
     for (size_t i = 0; i < json_array_size(results); i++) {
         height += is_drawn(json_array_get(results, i)) ? ROW_HEIGHT : 0;
     }
-    svg_begin(svg, WIDTH, height);
+    clv_svg_begin(svg, WIDTH, height);
     char caption[512];
     snprintf(caption, sizeof caption, "Median times; shorter is better. %s, %.0f cores (%s), %s.",
              text_in(machine, "processor"), number_in(machine, "cores"),
              text_in(machine, "instructions"),
              json_is_true(json_object_get(machine, "gpu")) ? text_in(machine, "opencl") : "no GPU");
-    svg_text(svg, 8, 20, "font-size='16' font-weight='bold'", "Cleave against its fastest peer");
-    svg_text(svg, 8, 38, "", caption);
-    svg_text(svg, WIDTH - 8, 38, "text-anchor='end'", "Speed-up");
+    clv_svg_text(svg, 8, 20, "font-size='16' font-weight='bold'",
+                 "Cleave against its fastest peer");
+    clv_svg_text(svg, 8, 38, "", caption);
+    clv_svg_text(svg, WIDTH - 8, 38, "text-anchor='end'", "Speed-up");
     int y = TOP;
     for (size_t i = 0; i < json_array_size(results); i++) {
         const json_t *result = json_array_get(results, i);
         if (is_drawn(result)) {
-            fprintf(svg, "<path d='M8 %d.5H%d' stroke='" INK "' opacity='.25'/>\n", y - 7,
+            fprintf(svg, "<path d='M8 %d.5H%d' stroke='" CLV_INK "' opacity='.25'/>\n", y - 7,
                     WIDTH - 8);
             put_row(svg, y, result);
             y += ROW_HEIGHT;

@@ -33,18 +33,3 @@ void output_close(FILE *file, const char *path) {
     }
     free(partial);
 }
-
-void svg_begin(FILE *svg, int width, int height) {
-    fprintf(svg,
-            "<svg xmlns='http://www.w3.org/2000/svg' width='%d' height='%d' viewBox='0 0 %d %d' "
-            "font-family='Helvetica, Arial, sans-serif' font-size='11.5' fill='" INK "'>\n",
-            width, height, width, height);
-}
-
-void svg_text(FILE *svg, double x, double y, const char *style, const char *text) {
-    fprintf(svg, "<text x='%.0f' y='%.0f' %s>", x, y, style);
-    for (; *text; text++) {
-        fprintf(svg, strchr("<>&", *text) ? "&#%d;" : "%c", *text);
-    }
-    fputs("</text>\n", svg);
-}

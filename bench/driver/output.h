@@ -5,9 +5,6 @@
 #include <jansson.h>
 #include <stdio.h>
 
-// Charts have no background, and every colour is a middle tone that reads on both white and black.
-#define INK "#737d88"
-
 static inline double number_in(const json_t *object, const char *key) {
     return json_number_value(json_object_get(object, key));
 }
@@ -26,8 +23,5 @@ struct figure figure_of(double number);
 // A file that appears whole or not at all. A failure ends the program.
 FILE *output_open(const char *path);
 void output_close(FILE *file, const char *path);
-
-void svg_begin(FILE *svg, int width, int height);
-void svg_text(FILE *svg, double x, double y, const char *style, const char *text);
 
 #endif

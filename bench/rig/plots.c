@@ -1,5 +1,6 @@
 // A plot for each measure of each experiment: a panel for each phone, all on one scale, and a line
 // for each variant.
+#include "chart/svg.h"
 #include "job/job.h"
 #include "rig/results.h"
 #include <stdlib.h>
@@ -68,7 +69,6 @@ static bool has_ideal(const struct plot *plot) {
     return shows(plot, "speedup") && strcmp(plot->experiment->key, "mandelbrot") == 0;
 }
 
-// Steps of 1, 2 or 5 times a power of ten, five at most.
 static void fit_axes(struct plot *plot) {
     double most = 0;
     plot->most_count = 1;
@@ -80,22 +80,21 @@ static void fit_axes(struct plot *plot) {
         }
     }
     most = has_ideal(plot) ? fmax(most, plot->most_count) : most > 0 ? most : 1;
-    const double power = pow(10, floor(log10(most / 5))), rough = most / 5 / power;
-    plot->step = power * (rough <= 1 ? 1 : rough <= 2 ? 2 : rough <= 5 ? 5 : 10);
+    plot->step = clv_round_step(most);
     plot->top = plot->step * ceil(most / plot->step);
 }
 
 static void put_number(FILE *svg, double x, double y, const char *style, double number) {
     char text[32];
     snprintf(text, sizeof text, "%g", number);
-    svg_text(svg, x, y, style, text);
+    clv_svg_text(svg, x, y, style, text);
 }
 
 static void put_axes(const struct plot *plot, const json_t *phone) {
     const double left = plot->x + LEFT, bottom = y_of(plot, 0);
     for (long line = 0; line <= lround(plot->top / plot->step); line++) {
         const double value = (double)line * plot->step, y = round(y_of(plot, value)) + 0.5;
-        fprintf(plot->svg, "<path d='M%.0f %.1fh%d' stroke='" INK "' opacity='%s'/>\n", left, y,
+        fprintf(plot->svg, "<path d='M%.0f %.1fh%d' stroke='" CLV_INK "' opacity='%s'/>\n", left, y,
                 plot->width - LEFT - RIGHT, line ? ".2" : ".8");
         put_number(plot->svg, left - 6, y + 4, "text-anchor='end'", value);
     }
@@ -108,11 +107,11 @@ static void put_axes(const struct plot *plot, const json_t *phone) {
             labelled = count;
         }
     }
-    svg_text(plot->svg, x_of(plot, (plot->most_count + 1) / 2), bottom + 32, "text-anchor='middle'",
-             plot->experiment->counts);
+    clv_svg_text(plot->svg, x_of(plot, (plot->most_count + 1) / 2), bottom + 32,
+                 "text-anchor='middle'", plot->experiment->counts);
     if (has_ideal(plot)) {
         fprintf(plot->svg,
-                "<path d='M%.1f %.1fL%.1f %.1f' stroke='" INK "' stroke-dasharray='2 3'/>\n",
+                "<path d='M%.1f %.1fL%.1f %.1f' stroke='" CLV_INK "' stroke-dasharray='2 3'/>\n",
                 x_of(plot, 1), y_of(plot, 1), x_of(plot, plot->most_count),
                 y_of(plot, plot->most_count));
     }
@@ -162,7 +161,7 @@ static void put_wrapped(const struct plot *plot, double y, const char *style, co
             length++;
         }
         char *line = job_format("%.*s%s", (int)length, text, text[length] && lines == 1 ? "…" : "");
-        svg_text(plot->svg, plot->x + MARGIN, y, style, line);
+        clv_svg_text(plot->svg, plot->x + MARGIN, y, style, line);
         free(line);
         text += length;
     }
@@ -203,9 +202,9 @@ static void put_panel(const struct plot *plot, const json_t *phone) {
 static void put_heading(const struct plot *plot) {
     const struct experiment *experiment = plot->experiment;
     char *title = job_format("%s: %s", experiment->title, plot->measure->title);
-    svg_text(plot->svg, MARGIN, 20, "font-size='16' font-weight='bold'", title);
-    svg_text(plot->svg, MARGIN, 38, "",
-             plot->measure->caption ? plot->measure->caption : experiment->baseline);
+    clv_svg_text(plot->svg, MARGIN, 20, "font-size='16' font-weight='bold'", title);
+    clv_svg_text(plot->svg, MARGIN, 38, "",
+                 plot->measure->caption ? plot->measure->caption : experiment->baseline);
     free(title);
     double x = MARGIN;
     bool has_notes = false;
@@ -221,16 +220,16 @@ static void put_heading(const struct plot *plot) {
         if (is_drawn) {
             fprintf(plot->svg, "<path d='M%.0f 56h18' stroke='%s' stroke-width='3'/>\n", x,
                     colours[variant]);
-            svg_text(plot->svg, x + 23, 60, "", experiment->variants[variant]);
+            clv_svg_text(plot->svg, x + 23, 60, "", experiment->variants[variant]);
             x += 42 + 6.5 * (double)strlen(experiment->variants[variant]);
         }
     }
     if (has_notes) {
         fprintf(plot->svg,
-                "<circle cx='%.0f' cy='56' r='3.5' fill='white' stroke='" INK
+                "<circle cx='%.0f' cy='56' r='3.5' fill='white' stroke='" CLV_INK
                 "' stroke-width='1.5'/>\n",
                 x + 4);
-        svg_text(plot->svg, x + 13, 60, "", "has a note in the table");
+        clv_svg_text(plot->svg, x + 13, 60, "", "has a note in the table");
     }
 }
 
@@ -245,8 +244,8 @@ static void put_plot(struct plot *plot, const json_t *phones) {
     plot->width = layout.width;
     plot->height = layout.height;
     fit_axes(plot);
-    svg_begin(plot->svg, layout.across * layout.width,
-              TOP + (count + layout.across - 1) / layout.across * layout.height);
+    clv_svg_begin(plot->svg, layout.across * layout.width,
+                  TOP + (count + layout.across - 1) / layout.across * layout.height);
     put_heading(plot);
     for (int panel = 0; panel < count; panel++) {
         const div_t place = div(panel, layout.across);
