@@ -1,5 +1,6 @@
 cleave_add_library(kernels OUTPUT cleave-kernels
   SOURCES builtin.c pixels.c tonemap/tonemap.c mandelbrot/mandelbrot.c mandelbrot/paint.c
+          life/halo.c
   USES runtime
   LINKS m)
 
