@@ -5,7 +5,8 @@
 #include <string.h>
 
 enum { MOST_FILES = 1 << 22, MOST_DEPOTS = 1 << 16 };
-enum { SILENT_PERIODS = 3, MISSED_PERIODS = 2, AWAY_SECONDS = 3600, UNSETTLED_TIMEOUTS = 3 };
+enum { SILENT_PERIODS = 3, MISSED_PERIODS = 2, UNSETTLED_TIMEOUTS = 3 };
+enum { HOUR = 3600, MONTH = 30 * 24 * HOUR };
 
 static uint64_t key_of(const clv_protocol *protocol, const char *name) {
     return clv_hash(protocol->store->salt, name, strlen(name)) | 1; // 0 is no cursor
@@ -284,6 +285,13 @@ void clv_catalog_lose(clv_protocol *protocol, clv_id node) {
     }
 }
 
+// The records of a holder that is away keep those that they replaced from being shown.
+static double remembered_seconds(const clv_catalog *catalog, const clv_depot *depot) {
+    const bool is_crowded =
+        catalog->depots.count > MOST_DEPOTS / 2 || catalog->files.count > MOST_FILES / 2;
+    return is_crowded || LIST_EMPTY(&depot->copies) ? HOUR : MONTH;
+}
+
 // Orders that are still unanswered may have been lost.
 static void make_round(clv_protocol *protocol) {
     clv_catalog *catalog = &protocol->store->catalog;
@@ -299,7 +307,8 @@ static void make_round(clv_protocol *protocol) {
             protocol->now > depot->missed_at + MISSED_PERIODS * period) {
             depot->presence = CLV_AWAY;
             stir_copies(catalog, depot);
-        } else if (depot->presence == CLV_AWAY && protocol->now > depot->heard_at + AWAY_SECONDS) {
+        } else if (depot->presence == CLV_AWAY &&
+                   protocol->now > depot->heard_at + remembered_seconds(catalog, depot)) {
             forget_depot(catalog, depot);
         }
     }
