@@ -90,6 +90,9 @@ static int read_at(int fd, void *into, size_t size, size_t offset) {
 }
 
 static int read_segments(int fd, clv_sealer *sealer, const clv_deed *deed) {
+    if (deed->range.begin == 0) { // the rest is soon asked for
+        posix_fadvise(fd, 0, 0, POSIX_FADV_WILLNEED);
+    }
     header head;
     int error = read_at(fd, &head, sizeof head, 0);
     if (!error && memcmp(head.magic, MAGIC, sizeof head.magic) != 0) {
@@ -171,6 +174,10 @@ static int write_chunk(const clv_chunks *chunks, clv_sealer *sealer, const char 
         return errno;
     }
     int error = write_segments(fd, sealer, deed);
+    // The next chunk then gets these pages, and a large file drives nothing else from the cache.
+    if (deed->size == CLV_STORE_CHUNK) {
+        posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED);
+    }
     close(fd);
     if (!error && renameat(chunks->fd, unfinished, chunks->fd, name) != 0) {
         error = errno;
