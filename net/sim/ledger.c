@@ -1,6 +1,6 @@
 // A plain ledger, which means what <cleave/ledger.h> says and checks how it is used.
 #include "sim/engine.h"
-#include "work/job.h"
+#include "work/sets.h"
 
 #define FETCH_SECONDS 0.02
 #define AT_HOME_SECONDS 0.2
@@ -155,14 +155,15 @@ static void describe(void *self, void *task, cleave_ledger_info *info) {
     };
 }
 
-static cleave_status claim(void *self, void *task, size_t wanted, cleave_range *indices) {
+static cleave_status claim(void *self, void *task, cleave_range within, size_t wanted,
+                           cleave_range *indices) {
     clv_sim_round *round = task;
-    *indices = (cleave_range){0};
-    const cleave_status status = check_call(round, "claim", *indices);
-    if (status || round->open_count == 0) {
+    within.end = MIN(within.end, round->job->count);
+    const cleave_status status = check_call(round, "claim", within);
+    *indices = status ? (cleave_range){0} : clv_set_last_in(&round->open, within);
+    if (clv_sim_length(*indices) == 0) {
         return status ? status : CLEAVE_BUSY;
     }
-    *indices = cleave_ranges_last(&round->open);
     const size_t begin = indices->end - MIN(MAX(wanted, 1), clv_sim_length(*indices));
     indices->begin = begin - begin % round->job->block;
     clv_sim_exclude(&round->open, *indices);

@@ -208,21 +208,42 @@ static bool recall(cleave_task *task, cleave_range indices) {
     return true;
 }
 
-cleave_status cleave_ledger_claim(cleave_task *task, size_t wanted, cleave_range *indices) {
+// The last open run of whole blocks; empty if there is none.
+static cleave_range last_open_within(const cleave_task *task, cleave_range within) {
+    const size_t count = task->part.end;
+    within.begin = clv_round_up(clv_min(within.begin, count), task->block);
+    within.end = within.end < count ? within.end / task->block * task->block : count;
+    cleave_range last = {0};
+    for (cleave_range run;
+         within.begin < within.end && cleave_ranges_find(&task->ledger.open, within, &run);
+         within.begin = run.end) {
+        last = run;
+    }
+    return last;
+}
+
+cleave_status cleave_ledger_claim_within(cleave_task *task, cleave_range within, size_t wanted,
+                                         cleave_range *indices) {
     *indices = (cleave_range){0};
     clv_lock(task->runtime);
     cleave_status status = open_loans(task);
-    if (!status && (task->ledger.open_count == 0 || task->runtime->paused)) {
+    const cleave_range run = status ? *indices : last_open_within(task, within);
+    if (!status && (clv_length(run) == 0 || task->runtime->paused)) {
         status = CLEAVE_BUSY;
     }
-    if (!status && !cleave_ranges_reserve(&task->ledger.loans->lent)) {
+    const cleave_range taken = clv_task_cut(task, run, wanted, true);
+    if (!status &&
+        !(cleave_ranges_reserve(&task->ledger.loans->lent) && clv_task_claim_range(task, taken))) {
         status = CLEAVE_NO_MEMORY;
     }
     if (!status) {
-        *indices = clv_task_claim(task, wanted, true);
-        lend(task, *indices);
+        lend(task, *indices = taken);
     }
     return unlock_with(task, status);
+}
+
+cleave_status cleave_ledger_claim(cleave_task *task, size_t wanted, cleave_range *indices) {
+    return cleave_ledger_claim_within(task, CLEAVE_ALL, wanted, indices);
 }
 
 static bool is_being_fetched(const cleave_task *task, cleave_range indices) {

@@ -209,9 +209,8 @@ bool clv_task_claim_range(cleave_task *task, cleave_range indices) {
     return true;
 }
 
-cleave_range clv_task_claim(cleave_task *task, size_t wanted, bool from_the_end) {
-    const cleave_ranges *open = &task->ledger.open;
-    cleave_range indices = from_the_end ? cleave_ranges_last(open) : cleave_ranges_first(open);
+cleave_range clv_task_cut(const cleave_task *task, cleave_range indices, size_t wanted,
+                          bool from_the_end) {
     if (wanted < clv_length(indices)) {
         const size_t block = task->block;
         wanted = clv_max(wanted, 1);
@@ -221,6 +220,13 @@ cleave_range clv_task_claim(cleave_task *task, size_t wanted, bool from_the_end)
             indices.end = clv_min(indices.end, indices.begin + clv_round_up(wanted, block));
         }
     }
+    return indices;
+}
+
+cleave_range clv_task_claim(cleave_task *task, size_t wanted, bool from_the_end) {
+    const cleave_ranges *open = &task->ledger.open;
+    const cleave_range run = from_the_end ? cleave_ranges_last(open) : cleave_ranges_first(open);
+    const cleave_range indices = clv_task_cut(task, run, wanted, from_the_end);
     clv_task_claim_range(task, indices); // taking from an end needs no memory
     return indices;
 }

@@ -134,7 +134,11 @@ void clv_task_unblock(cleave_task *task);
 // Puts a ready task's open indices before the scheduler, or fails it if no device will ever do.
 void clv_task_offer(cleave_task *task);
 
-// Claims up to `wanted` indices, rounded up to blocks, from the start or the end of what is open.
+// Up to `wanted` of `indices`, rounded up to blocks, from their start or their end.
+cleave_range clv_task_cut(const cleave_task *task, cleave_range indices, size_t wanted,
+                          bool from_the_end);
+
+// Claims so many from the start or the end of what is open.
 cleave_range clv_task_claim(cleave_task *task, size_t wanted, bool from_the_end);
 
 // Claims `indices`, which are all open. False if memory runs out.

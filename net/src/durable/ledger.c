@@ -52,13 +52,14 @@ static void describe(void *self, void *task, cleave_ledger_info *info) {
         here && here->is_measured ? here->pace : FIRST_BLOCK_SECONDS / (double)paper->job->block;
 }
 
-static cleave_status claim(void *self, void *task, size_t wanted, cleave_range *indices) {
+static cleave_status claim(void *self, void *task, cleave_range within, size_t wanted,
+                           cleave_range *indices) {
     (void)self;
     clv_paper *paper = task;
-    if (paper->open.count == 0 || (!paper->is_origin && clv_journal_is_full(paper))) {
+    *indices = clv_set_last_in(&paper->open, within);
+    if (clv_span(*indices) == 0 || (!paper->is_origin && clv_journal_is_full(paper))) {
         return CLEAVE_BUSY;
     }
-    *indices = cleave_ranges_last(&paper->open);
     const size_t begin = indices->end - MIN(MAX(wanted, 1), clv_span(*indices));
     indices->begin = begin - begin % (size_t)paper->job->block;
     if (!cleave_ranges_add(&paper->lent, *indices)) {
@@ -202,7 +203,8 @@ void clv_paper_employ(clv_paper *paper) {
     const bool is_eager = protocol->node.eager;
     for (cleave_range loan;
          !(is_eager && self && self->held.count > 0) && cleave_ranges_reserve(&own->lent) &&
-         !claim(protocol, paper, is_eager ? clv_set_size(&paper->open) / 2 : SIZE_MAX, &loan);
+         !claim(protocol, paper, CLEAVE_ALL, is_eager ? clv_set_size(&paper->open) / 2 : SIZE_MAX,
+                &loan);
          self = clv_table_find(&own->helpers, protocol->id)) {
         cleave_ranges_add(&own->lent, loan);
         describe(protocol, paper, &own->ledger);

@@ -220,9 +220,10 @@ static void describe(void *self, void *task, cleave_ledger_info *info) {
     cleave_ledger_describe(task_of(task), info);
 }
 
-static cleave_status claim(void *self, void *task, size_t wanted, cleave_range *indices) {
+static cleave_status claim(void *self, void *task, cleave_range within, size_t wanted,
+                           cleave_range *indices) {
     (void)self;
-    return cleave_ledger_claim(task_of(task), wanted, indices);
+    return cleave_ledger_claim_within(task_of(task), within, wanted, indices);
 }
 
 static cleave_status read_bytes(void *self, void *task, unsigned arg, cleave_range indices,

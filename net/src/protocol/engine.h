@@ -33,7 +33,8 @@ typedef struct clv_engine {
     // The ledgers of its own tasks. These mean what their namesakes in <cleave/ledger.h> do, and
     // `results` is laid out as in clv_outcome, without the outputs that are kept.
     void (*describe)(void *self, void *task, cleave_ledger_info *info);
-    cleave_status (*claim)(void *self, void *task, size_t wanted, cleave_range *indices);
+    cleave_status (*claim)(void *self, void *task, cleave_range within, size_t wanted,
+                           cleave_range *indices);
     cleave_status (*read)(void *self, void *task, unsigned arg, cleave_range indices,
                           cleave_range bytes, void *into);
     cleave_status (*peek)(void *self, void *task, unsigned arg, cleave_range bytes, void *into);

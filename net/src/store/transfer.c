@@ -203,12 +203,13 @@ static void choose_source(const clv_protocol *protocol, clv_transfer *transfer) 
 // False if there is no room.
 static bool request_more(clv_protocol *protocol, clv_transfer *transfer) {
     clv_channel *channel = clv_channel_to(protocol, transfer->source);
-    if (!channel || !clv_channel_has_room(channel)) {
+    const size_t most = channel ? clv_channel_cautious_chunk(channel) : 0;
+    if (most == 0) {
         return false;
     }
     // Up to a boundary of the segments that a holder decrypts.
     const size_t end = MIN((transfer->asked / CLV_CHUNK + 1) * CLV_CHUNK, transfer->size);
-    const size_t size = MIN(end - transfer->asked, clv_channel_chunk(channel));
+    const size_t size = MIN(end - transfer->asked, most);
     clv_request *request = clv_channel_request(protocol, channel, &chunk_fetcher, size, transfer);
     if (!request) {
         return false;

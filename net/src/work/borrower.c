@@ -1,5 +1,6 @@
 #include "work/borrower.h"
 
+#include "work/affinity.h"
 #include "work/broker.h"
 #include "work/pace.h"
 #include <stdio.h>
@@ -292,6 +293,17 @@ static void lend_on(clv_protocol *protocol, clv_borrowed *borrowed, clv_way way,
     clv_send_loan(protocol, way, &loan);
 }
 
+// Also moves the stock's `last` to waiting indices whose input the asker has, if there are any.
+static size_t share_of_waiting(clv_protocol *protocol, const clv_borrowed *borrowed,
+                               clv_stock *stock, const Clv__Ask *ask) {
+    cleave_range places[CLV_MOST_PLACES];
+    for (unsigned i = clv_affinity_places(ask, borrowed->job, places); i-- > 0;) {
+        const cleave_range run = clv_set_last_in(&borrowed->waiting, places[i]);
+        stock->last = clv_span(run) > 0 ? run : stock->last;
+    }
+    return clv_share(protocol, stock, ask);
+}
+
 // A running bite is cut short only for a loan that the waiting indices are too few for.
 static bool lend_from(clv_protocol *protocol, clv_borrowed *borrowed, const Clv__Ask *ask,
                       clv_way way, double *ahead) {
@@ -299,11 +311,11 @@ static bool lend_from(clv_protocol *protocol, clv_borrowed *borrowed, const Clv_
     clv_stock stock = stock_of(protocol, borrowed, ahead);
     const bool is_admitted = !borrowed->is_for_team || ask->approved_for == borrowed->job->id ||
                              way.to == borrowed->origin;
-    size_t share = is_admitted ? clv_share(protocol, &stock, ask) : 0;
+    size_t share = is_admitted ? share_of_waiting(protocol, borrowed, &stock, ask) : 0;
     if (share > 0 && 2 * clv_set_size(&borrowed->waiting) < stock.size) {
         clv_bites_shorten(protocol, borrowed);
         stock = stock_of(protocol, borrowed, &before);
-        share = clv_share(protocol, &stock, ask);
+        share = share_of_waiting(protocol, borrowed, &stock, ask);
     }
     const cleave_range indices = {stock.last.end - share, stock.last.end};
     if (share == 0 || !clv_set_covers(&borrowed->waiting, indices) ||
@@ -330,6 +342,7 @@ void clv_borrower_tick(clv_protocol *protocol) {
         next = TAILQ_NEXT(borrowed, link);
         clv_report_tick(protocol, borrowed); // results have the first call on the channel
         clv_fetch_tick(protocol, borrowed);
+        clv_affinity_note(protocol, borrowed);
         if (TAILQ_EMPTY(&borrowed->bites) && borrowed->waiting.count == 0 &&
             clv_is_due(protocol, borrowed->reported_at + TIMEOUTS_KEPT * protocol->timeout)) {
             clv_borrowed_drop(protocol, borrowed);

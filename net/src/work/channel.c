@@ -9,6 +9,11 @@ enum { SMALLEST_SAMPLE = SMALLEST_WINDOW / 2 };
 enum { LARGEST_WINDOW = 12 * CLV_CHUNK }; // less than a relay holds
 #define QUEUE_SECONDS 0.02                // that bulk data may wait on its way
 #define IDLE_SECONDS 0.1
+
+// So little that the eight holders of a file may share a link of 80 kB/s.
+enum { CAUTIOUS_WINDOW = 4 << 10 };
+#define LONGEST_QUEUE_SECONDS 0.1
+
 #define KEPT_SECONDS 30 // what was learned of a peer
 
 double clv_assumed_bandwidth(double round_trip) {
@@ -23,12 +28,17 @@ clv_channel *clv_channel_to(clv_protocol *protocol, clv_id peer) {
         channel->round_trip = peer == protocol->id ? 0 : clv_tree_round_trip(protocol);
         channel->bandwidth = clv_assumed_bandwidth(channel->round_trip);
         channel->window = FIRST_WINDOW;
+        channel->quickest = INFINITY;
         channel->used_at = protocol->now;
     }
     // The path may have changed meanwhile.
     if (channel && channel->unanswered == 0 && protocol->now > channel->used_at + IDLE_SECONDS) {
         const bool is_stale = protocol->now > channel->used_at + protocol->timeout;
         channel->window = MIN(channel->window, is_stale ? SMALLEST_WINDOW : RESTED_WINDOW);
+        if (is_stale) {
+            channel->proven = 0;
+            channel->quickest = INFINITY;
+        }
     }
     return channel;
 }
@@ -39,6 +49,12 @@ bool clv_channel_has_room(const clv_channel *channel) {
 
 size_t clv_channel_chunk(const clv_channel *channel) {
     return MIN(channel->window / 2, CLV_CHUNK);
+}
+
+size_t clv_channel_cautious_chunk(const clv_channel *channel) {
+    const size_t window = MIN(channel->window, MAX(channel->proven, CAUTIOUS_WINDOW));
+    const size_t chunk = MIN(window / 2, CLV_CHUNK);
+    return channel->unanswered + chunk <= window ? chunk : 0;
 }
 
 clv_request *clv_channel_request(clv_protocol *protocol, clv_channel *channel,
@@ -58,6 +74,16 @@ clv_request *clv_channel_request(clv_protocol *protocol, clv_channel *channel,
         clv_wake_by(protocol, protocol->now + protocol->timeout);
     }
     return request;
+}
+
+void clv_send_fetch(clv_protocol *protocol, clv_id peer, const clv_request *request,
+                    Clv__Fetch fetch) {
+    fetch.base = (ProtobufCMessage)PROTOBUF_C_MESSAGE_INIT(&clv__fetch__descriptor);
+    fetch.serial = request->serial;
+    fetch.begin = request->bytes.begin;
+    fetch.end = request->bytes.end;
+    fetch.compress = request->compressed;
+    CLV_SEND(protocol, peer, FETCH, fetch, &fetch);
 }
 
 uint32_t clv_channel_report(clv_protocol *protocol, clv_channel *channel, size_t size,
@@ -85,6 +111,17 @@ static void learn(clv_channel *channel, double bytes, double seconds) {
         channel->bandwidth = sqrt(channel->bandwidth * bytes / queued);
     }
     channel->bandwidth = fmax(channel->bandwidth, bytes / fmax(seconds, 1e-5));
+}
+
+// A wait that even the least traffic meets is the path's own. Since others may be about to share
+// the link, what is proven grows only fourfold in a round trip.
+static void prove(clv_channel *channel, const clv_request *answered, double seconds) {
+    const double bytes = (double)(answered->ahead + answered->size);
+    const size_t before = MAX(channel->proven, CAUTIOUS_WINDOW);
+    channel->quickest = bytes <= CAUTIOUS_WINDOW / 2.0 ? seconds : fmin(channel->quickest, seconds);
+    const double passes = bytes / fmax(seconds, 1e-5) * (channel->quickest + LONGEST_QUEUE_SECONDS);
+    channel->proven =
+        (size_t)fmin(passes, (double)MIN(before + 3 * answered->size, LARGEST_WINDOW));
 }
 
 // It at most doubles in a round trip, and only while it is in use.
@@ -116,6 +153,7 @@ bool clv_channel_answer(clv_protocol *protocol, clv_id peer, uint32_t serial, bo
           protocol->now - request->sent_at);
     if (!is_fetch || size > 0) { // "not yet" says nothing of what the path carries
         resize_window(channel, request);
+        prove(channel, request, protocol->now - request->sent_at);
     }
     if (peer != protocol->id) {
         protocol->work->bandwidth = channel->bandwidth;

@@ -42,6 +42,9 @@ typedef struct clv_channel {
     double bandwidth;  // bytes a second
     double used_at, asked_at;
     bool is_measured;
+
+    size_t proven;   // bytes that the latest answer shows to pass without delaying much
+    double quickest; // of the answers since it was last at rest
 } clv_channel;
 
 // The answer to a fetch that has ended with `status`, as yet without its bytes.
@@ -63,6 +66,10 @@ clv_channel *clv_channel_to(clv_protocol *protocol, clv_id peer);
 clv_request *clv_channel_request(clv_protocol *protocol, clv_channel *channel,
                                  const clv_fetcher *fetcher, size_t size, void *owner);
 
+// Asks `peer` for the request's `bytes`, of whatever `fetch` names.
+void clv_send_fetch(clv_protocol *protocol, clv_id peer, const clv_request *request,
+                    Clv__Fetch fetch);
+
 // The serial for a report of `size` bytes, or 0 if it can do without a receipt, which saves both
 // nodes a wake-up.
 uint32_t clv_channel_report(clv_protocol *protocol, clv_channel *channel, size_t size,
@@ -72,6 +79,10 @@ bool clv_channel_has_room(const clv_channel *channel);
 
 // How many bytes one message should carry.
 size_t clv_channel_chunk(const clv_channel *channel);
+
+// The same for one who cannot tell whether the link is fit for bulk, and so starts with little. 0
+// if there is no room.
+size_t clv_channel_cautious_chunk(const clv_channel *channel);
 
 // Ends the report, or the fetch, that an answer with `size` bytes of bulk is for. False if there is
 // none.

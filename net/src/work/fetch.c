@@ -48,17 +48,12 @@ static bool request_chunk(clv_protocol *protocol, clv_borrowed *borrowed, cleave
         clv_stash_want(protocol, mirror, request);
         return true;
     }
-    Clv__Fetch fetch = CLV__FETCH__INIT;
-    fetch.job = source ? source->job : borrowed->job->id;
-    fetch.serial = request->serial;
-    fetch.arg = arg;
-    fetch.first = indices.begin;
-    fetch.last = indices.end;
-    fetch.begin = bytes.begin;
-    fetch.end = bytes.end;
-    fetch.buffer = source ? mirror->buffer : 0;
-    fetch.compress = request->compressed;
-    CLV_SEND(protocol, from, FETCH, fetch, &fetch);
+    clv_send_fetch(protocol, from, request,
+                   (Clv__Fetch){.job = source ? source->job : borrowed->job->id,
+                                .arg = arg,
+                                .first = indices.begin,
+                                .last = indices.end,
+                                .buffer = source ? mirror->buffer : 0});
     return true;
 }
 

@@ -1,4 +1,5 @@
 // When this node asks for work, and whom.
+#include "work/affinity.h"
 #include "work/broker.h"
 #include "work/origin.h"
 #include "work/pace.h"
@@ -14,6 +15,7 @@
 typedef struct own_ask {
     Clv__Ask ask;
     Clv__Pace paces[CLV_MOST_PACES], *pointers[CLV_MOST_PACES];
+    uint64_t familiar[2 * CLV_MOST_PLACES];
 } own_ask;
 
 static void add_pace(own_ask *draft, uint64_t signature, uint64_t job, double seconds_per_index) {
@@ -34,6 +36,7 @@ static Clv__Ask *draft_ask(clv_protocol *protocol, double backlog, own_ask *draf
     ask->bandwidth = (float)protocol->work->bandwidth;
     ask->width = protocol->engine.width;
     ask->has_shelf = clv_stash_has_any(protocol);
+    clv_affinity_tell(protocol, ask, draft->familiar);
     ask->paces = draft->pointers;
     const clv_own *own = NULL;
     TAILQ_FOREACH (own, &protocol->work->own, link) {

@@ -1,6 +1,7 @@
 #include "work/origin.h"
 
 #include "recruit/recruit.h"
+#include "work/affinity.h"
 #include "work/digests.h"
 #include "work/resident.h"
 #include <stdlib.h>
@@ -394,19 +395,35 @@ static size_t share_for(clv_protocol *protocol, const clv_own *own, const clv_st
     return clv_share(protocol, stock, ask);
 }
 
+// From where the asker has the input, and failing that from the end.
+static bool claim_for(clv_protocol *protocol, clv_own *own, clv_stock stock, const Clv__Ask *ask,
+                      cleave_range *loan) {
+    cleave_range places[CLV_MOST_PLACES + 1];
+    const unsigned count = clv_affinity_places(ask, own->job, places);
+    places[count] = CLEAVE_ALL;
+    for (unsigned i = 0; i <= count; i++) {
+        stock.last = i < count ? places[i] : own->ledger.last_open;
+        const size_t share = share_for(protocol, own, &stock, ask);
+        if (share == 0 || !clv_is_due(protocol, own->lend_at) ||
+            !cleave_ranges_reserve(&own->lent)) {
+            return false;
+        }
+        if (!own->engine->claim(own->engine->self, own->task, places[i], share, loan)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 bool clv_origin_lend(clv_protocol *protocol, const Clv__Ask *ask, clv_way way) {
     double ahead = 0;
     clv_own *own = NULL;
     TAILQ_FOREACH (own, &protocol->work->own, link) {
         const clv_engine *engine = own->engine;
         const clv_stock stock = stock_of(protocol, own, &ahead);
-        const size_t share = clv_own_admits(protocol, own, ask->asker->id)
-                                 ? share_for(protocol, own, &stock, ask)
-                                 : 0;
         cleave_range loan;
-        if (share == 0 || !clv_is_due(protocol, own->lend_at) ||
-            !cleave_ranges_reserve(&own->lent) ||
-            engine->claim(engine->self, own->task, share, &loan)) {
+        if (!clv_own_admits(protocol, own, ask->asker->id) ||
+            !claim_for(protocol, own, stock, ask, &loan)) {
             continue;
         }
         cleave_ranges_add(&own->lent, loan);

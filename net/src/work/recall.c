@@ -73,14 +73,8 @@ static bool request_chunk(clv_protocol *protocol, clv_pull *pull, cleave_range *
     }
     request->bytes = *bytes;
     request->compressed = clv_squeeze_pays(protocol, &pull->squeeze, channel->bandwidth);
-    Clv__Fetch fetch = CLV__FETCH__INIT;
-    fetch.job = holding->job;
-    fetch.serial = request->serial;
-    fetch.begin = bytes->begin;
-    fetch.end = bytes->end;
-    fetch.buffer = holding->buffer;
-    fetch.compress = request->compressed;
-    CLV_SEND(protocol, holding->keeper, FETCH, fetch, &fetch);
+    clv_send_fetch(protocol, holding->keeper, request,
+                   (Clv__Fetch){.job = holding->job, .buffer = holding->buffer});
     return true;
 }
 

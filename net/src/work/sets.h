@@ -26,6 +26,15 @@ static inline bool clv_set_covers(const cleave_ranges *set, cleave_range range) 
     return cleave_ranges_measure(set, range) == clv_span(range);
 }
 
+// Empty if there is none.
+static inline cleave_range clv_set_last_in(const cleave_ranges *set, cleave_range within) {
+    cleave_range last = {0};
+    CLV_EACH_RUN (run, set, within) {
+        last = run;
+    }
+    return last;
+}
+
 void clv_set_unite(cleave_ranges *set, const cleave_ranges *other);
 void clv_set_subtract(cleave_ranges *set, const cleave_ranges *other);
 void clv_set_intersect(cleave_ranges *set, const cleave_ranges *other);

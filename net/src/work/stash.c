@@ -200,7 +200,7 @@ static bool inquire(clv_protocol *protocol, const clv_borrowed *borrowed, unsign
         return false;
     }
     clv_channel *channel = clv_channel_to(protocol, borrowed->origin);
-    const clv_request *request =
+    clv_request *request =
         channel && cleave_ranges_reserve(&mirror->requested)
             ? clv_channel_request(protocol, channel, &digest_fetcher, CLV_DIGEST, part)
             : NULL;
@@ -211,14 +211,9 @@ static bool inquire(clv_protocol *protocol, const clv_borrowed *borrowed, unsign
     mirror->stash.asked++;
     part->stage = ASKED;
     part->asked_of = borrowed->job->id;
-    Clv__Fetch fetch = CLV__FETCH__INIT;
-    fetch.job = borrowed->job->id;
-    fetch.serial = request->serial;
-    fetch.arg = arg;
-    fetch.begin = part->bytes.begin;
-    fetch.end = part->bytes.end;
-    fetch.digest = true;
-    CLV_SEND(protocol, borrowed->origin, FETCH, fetch, &fetch);
+    request->bytes = part->bytes;
+    clv_send_fetch(protocol, borrowed->origin, request,
+                   (Clv__Fetch){.job = borrowed->job->id, .arg = arg, .digest = true});
     return true;
 }
 

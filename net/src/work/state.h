@@ -35,6 +35,13 @@ typedef struct clv_hunger {
     bool is_out; // an ask is with a neighbour
 } clv_hunger;
 
+// The whole chunks that this node has of its latest large sliced input; see affinity.h.
+typedef struct clv_affinity {
+    uint64_t buffer, size;
+    cleave_ranges familiar; // from this buffer, or from earlier ones of its size
+    cleave_ranges lasting;  // those that will count for the next
+} clv_affinity;
+
 typedef struct clv_work {
     TAILQ_HEAD(, clv_own) own;           // oldest first
     TAILQ_HEAD(, clv_borrowed) borrowed; // likewise
@@ -49,6 +56,7 @@ typedef struct clv_work {
     size_t copied;                  // bytes of those, and of the ones that are being filled
     clv_table sheets, shelves;
     unsigned hashed; // chunks, since the last tick
+    clv_affinity affinity;
 
     size_t staged; // bytes of results that are not committed yet
     unsigned parked_count, borrowed_count;

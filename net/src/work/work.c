@@ -46,6 +46,8 @@ void clv_work_destroy(clv_protocol *protocol) {
         clv_channel_close(protocol, work->channels.all[0]->key);
     }
     clv_stash_clear(protocol);
+    cleave_ranges_clear(&work->affinity.familiar);
+    cleave_ranges_clear(&work->affinity.lasting);
     clv_table_clear(&work->sheets);
     clv_table_clear(&work->shelves);
     clv_table_clear(&work->channels);

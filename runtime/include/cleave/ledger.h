@@ -93,6 +93,12 @@ CLEAVE_API bool cleave_ledger_buffer(cleave_task *task, unsigned arg, cleave_led
 CLEAVE_API CLEAVE_CHECKED cleave_status cleave_ledger_claim(cleave_task *task, size_t wanted,
                                                             cleave_range *indices);
 
+// The same, from the end of what is open among the whole blocks `within` that range.
+CLEAVE_API CLEAVE_CHECKED cleave_status cleave_ledger_claim_within(cleave_task *task,
+                                                                   cleave_range within,
+                                                                   size_t wanted,
+                                                                   cleave_range *indices);
+
 // Copies out `bytes`, which lie in a window of `arg` for the lent `indices`. CLEAVE_BUSY means that
 // they are on their way from a device; CLEAVE_STALE, that the indices are no longer all lent, or
 // that only the keeper has the bytes.

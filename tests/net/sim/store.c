@@ -1,6 +1,7 @@
 // The store in scripted worlds. The simulator checks each call against the store's promises too.
 #include "sim/store.h"
 #include "sim/dice.h"
+#include "sim/engine.h"
 #include "store/catalog.h"
 #include <criterion/criterion.h>
 #include <stdio.h>
@@ -215,7 +216,7 @@ Test(store, a_slow_node_puts_and_gets_large_chunks_and_fetches_each_once) {
         data[i] = clv_dice_mix(i);
     }
     add(2, (clv_sim_node_desc){.node.quota = 2 * sizeof data});
-    add(1, (clv_sim_node_desc){.node.quota = 2 * sizeof data, .bandwidth = 1.2e5});
+    add(1, (clv_sim_node_desc){.node.quota = 2 * sizeof data, .bandwidth = 8e4});
     clv_sim_call_desc desc = {.call = {.kind = CLV_PUT, .name = "large"}, .data = data};
     desc.call.size = sizeof data;
     desc.call.chunk = CLV_STORE_CHUNK;
@@ -226,6 +227,41 @@ Test(store, a_slow_node_puts_and_gets_large_chunks_and_fetches_each_once) {
     run(5);
     cr_expect(clv_sim_holds(node(2), "large"));
     cr_expect_lt(clv_sim_standing(node(2)).bytes_received, sizeof data * 5 / 4);
+}
+
+// The simulator holds each heartbeat to a quarter of `loss_seconds`.
+Test(store, eight_holders_on_one_slow_link_hold_up_no_heartbeat) {
+    static uint8_t data[96 << 10];
+    clv_sim_fill(data, sizeof data, 1, false);
+    add(1, (clv_sim_node_desc){.bandwidth = 8e4});
+    add_holders(CLEAVE_MAX_COPIES);
+    cr_assert(clv_sim_run_until(sim, clv_sim_is_quiet, sim, 60));
+    const clv_sim_call_desc desc = {
+        {CLV_PUT, "file", CLEAVE_MAX_COPIES, sizeof data, .chunk = sizeof data / CLEAVE_MAX_COPIES},
+        .data = data};
+    const clv_sim_call_info *info = finish(clv_sim_start_call(node(0), &desc), CLEAVE_OK);
+    cr_expect_lt(info->ended_at - info->started_at, 1.4 * CLEAVE_MAX_COPIES * sizeof data / 8e4);
+    run(5);
+    call(node(0), CLV_GET, "file", CLEAVE_OK);
+}
+
+Test(store, an_old_holder_that_returns_hours_after_the_others_left_shows_nothing_old) {
+    add(1, (clv_sim_node_desc){.node.loss_seconds = 60});
+    const clv_sim_node_desc holder = {.node = {.quota = QUOTA, .loss_seconds = 60}};
+    add(2, holder);
+    put(node(0), "deleted");
+    put(node(0), "replaced");
+    clv_sim_leave(node(1));
+    add(1, holder);
+    call(node(0), CLV_DELETE, "deleted", CLEAVE_OK);
+    finish(start_put(node(0), "replaced", CLV_SIM_CHUNK), CLEAVE_OK);
+    clv_sim_leave(node(2));
+    clv_sim_leave(node(3));
+    run(2 * 3600);
+    clv_sim_restart(node(1));
+    run(60);
+    call(node(1), CLV_GET, "deleted", CLEAVE_NOT_FOUND);
+    call(node(1), CLV_GET, "replaced", CLEAVE_NODE_LOST);
 }
 
 // Returns the bytes that were sent while they were restored, listed and copied again.

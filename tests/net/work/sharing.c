@@ -243,6 +243,37 @@ Test(inputs, slices_that_are_cut_anew_come_from_disks_and_other_helpers) {
     disband(&four);
 }
 
+Test(inputs, a_helper_is_lent_the_slices_that_it_has) {
+    const world four = gather_disks(4, roomy);
+    clv_sim_task_desc desc = reading(CLV_SIM_CLAMPED, 8);
+    desc.count *= 4;
+    const uint64_t first = sent_for(&four, desc);
+    clv_sim_run(four.sim, 15);     // until only the disks have it
+    clv_sim_freeze(four.nodes[1]); // so that they ask in another order
+    clv_sim_run(four.sim, 0.1);
+    sent_by_origin = sent_by_all = 0;
+    clv_sim_task *task = clv_sim_submit(four.nodes[0], &desc);
+    clv_sim_run(four.sim, 0.05);
+    clv_sim_thaw(four.nodes[1]);
+    cr_assert(clv_sim_run_until(four.sim, clv_sim_has_ended, task, 8 / 3.5));
+    cr_expect_lt(sent_by_origin, first / 50);
+    cr_expect_lt(sent_by_all, first / 10);
+    disband(&four);
+}
+
+Test(inputs, a_slow_disk_is_held_to_its_quota_while_new_ones_replace_old) {
+    const world pair =
+        gather_disks(2, (clv_sim_node_desc){.node.quota = INPUT / 4, .disk_seconds = 2});
+    clv_sim_task_desc desc = reading(CLV_SIM_WHOLE, 0.5);
+    for (; desc.input_seed < 12; desc.input_seed++) {
+        sent_for(&pair, desc);
+    }
+    cr_assert(clv_sim_run(pair.sim, 20), "%s", clv_sim_failure(pair.sim));
+    cr_expect_gt(clv_sim_describe_disk(pair.nodes[1]).writes, CHUNKS / 4);
+    cr_expect_leq(clv_sim_describe_disk(pair.nodes[1]).bytes, INPUT / 4);
+    disband(&pair);
+}
+
 Test(inputs, the_start_of_an_input_that_exceeds_the_quota_is_kept) {
     const world pair = gather_disks(2, (clv_sim_node_desc){.node.quota = INPUT / 4});
     cr_assert_eq(sent_for(&pair, reading(CLV_SIM_WHOLE, 2)), INPUT);

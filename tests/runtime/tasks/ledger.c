@@ -270,6 +270,12 @@ Test(ledger, lends_whole_blocks_from_the_end_while_there_are_any) {
     assert_ok(lender, cleave_ledger_claim(task, 1, &last));
     cr_assert(last.begin == (COUNT - 1) / block * block && last.end == COUNT);
     cr_assert(describe(task).lent == length_of(last) && describe(task).open == last.begin);
+    assert_ok(lender,
+              cleave_ledger_claim_within(task, (cleave_range){1, 4 * block - 1}, SIZE_MAX, &rest));
+    cr_assert(rest.begin == block && rest.end == 3 * block);
+    assert_status(lender, cleave_ledger_claim_within(task, rest, 1, &(cleave_range){0}),
+                  CLEAVE_BUSY);
+    assert_ok(lender, cleave_ledger_give_back(task, rest));
     assert_ok(lender, cleave_ledger_claim(task, SIZE_MAX, &rest));
     cr_assert(rest.begin == 0 && rest.end == last.begin);
     assert_status(lender, cleave_ledger_claim(task, 1, &last), CLEAVE_BUSY);
