@@ -18,7 +18,13 @@ typedef struct cleave_piece {
     // the task's own indices apply), or this block's partial.
     void *args[CLEAVE_MAX_ARGS];
     cleave_rows rows[CLEAVE_MAX_ARGS]; // slices only
+    const char **why;                  // a kernel that fails may point it at a reason that lasts
+    cleave_task *task;                 // for the function below alone
 } cleave_piece;
+
+// Whether the task has failed or been cancelled. It is one load, so a kernel with long indices can
+// ask often, and then return CLEAVE_CANCELLED at once. Any thread may ask while the kernel runs.
+CLEAVE_API bool cleave_piece_is_stopped(const cleave_piece *piece);
 
 // The row of `index` in slice `arg`. Within the halo, `index` may lie beyond the task's ends.
 static inline void *cleave_piece_row(const cleave_piece *piece, unsigned arg, ptrdiff_t index) {
@@ -82,6 +88,7 @@ typedef struct cleave_kernel {
 
     // For indices of uneven cost: where to cut `range`, which has no device, so that the part from
     // there to its end has `share` of the cost. It is asked when a node lends, and must be quick.
+    // One block's time then says nothing of the next, so host workers take them one by one.
     size_t (*cut)(const cleave_launch *range, double share);
 
     // Plain OpenCL runs uncut unless this is set. It gets its buffers from byte 0, whatever the

@@ -26,7 +26,7 @@ static size_t worker_share(const cleave_task *task, size_t limit) {
         return open;
     }
     const double pace = clv_cost_host_pace(task);
-    if (pace == 0) {
+    if (pace == 0 || task->steps->kernel->def.cut) {
         return task->block;
     }
     if ((double)open * pace < 3 * SHORTEST_PIECE) {

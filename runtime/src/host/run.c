@@ -39,11 +39,17 @@ static bool place_scratch(clv_bench *bench, const clv_step *step, const cleave_l
     return true;
 }
 
-cleave_status clv_call_kernel(const clv_step *step, const cleave_piece *piece, char **why) {
+bool cleave_piece_is_stopped(const cleave_piece *piece) {
+    return clv_is_stopped(piece->task);
+}
+
+cleave_status clv_call_kernel(const clv_step *step, cleave_piece *piece, char **why) {
+    const char *reason = NULL;
+    piece->why = &reason;
     const cleave_status status = step->kernel->host(piece);
     if (status) {
         *why = clv_format("%s failed on indices %zu to %zu: %s", step->kernel->def.name,
-                          piece->begin, piece->end, cleave_status_text(status));
+                          piece->begin, piece->end, reason ? reason : cleave_status_text(status));
     }
     return status;
 }
@@ -78,6 +84,7 @@ static cleave_status run_step(clv_bench *bench, cleave_task *task, const clv_ste
     piece.end = indices.end;
     piece.count = task->count;
     piece.worker = bench->number;
+    piece.task = task;
     bool has_scratch = false;
     for (unsigned i = 0; i < step->arg_count; i++) {
         const clv_arg *arg = &step->args[i];

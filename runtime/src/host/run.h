@@ -29,6 +29,6 @@ cleave_status clv_host_run(clv_bench *bench, cleave_task *task, cleave_range ind
                            bool on_devices, char **why);
 
 // Unlocked. Just the call, and the message if it fails.
-cleave_status clv_call_kernel(const clv_step *step, const cleave_piece *piece, char **why);
+cleave_status clv_call_kernel(const clv_step *step, cleave_piece *piece, char **why);
 
 #endif
