@@ -1,8 +1,10 @@
 cleave_add_library(kernels OUTPUT cleave-kernels
   SOURCES builtin.c pixels.c tonemap/tonemap.c mandelbrot/mandelbrot.c mandelbrot/paint.c
           life/halo.c
+          primes/curves.c primes/factor.c primes/limbs.c primes/mersenne.c primes/primality.c
+          primes/rho.c
   USES runtime
-  LINKS m)
+  LINKS m ${CMAKE_DL_LIBS})
 
 set(kernels cleave_kernels_objects SYMBOL_PREFIX clv_)
 cleave_add_kernels(${kernels} SOURCE tonemap/tonemap.cl)

@@ -1,5 +1,6 @@
 #include "mandelbrot_f32.cl.h"
 #include "mandelbrot_f64.cl.h"
+#include "primes/kernels.h"
 #include "tonemap.cl.h"
 #include <cleave/kernels.h>
 
@@ -9,6 +10,8 @@ const cleave_kernel *const *cleave_builtin_kernels(void) {
         &clv_tonemap_map,
         &clv_mandelbrot_f64_count,
         &clv_mandelbrot_f32_count,
+        &clv_mersenne_kernel,
+        &clv_factor_kernel,
         NULL,
     };
     return kernels;

@@ -19,4 +19,8 @@ json_t *json_id(uint64_t id);
 // Prints `value` on standard output and gives up the reference.
 void json_print(json_t *value);
 
+// For a member too large to hold: begins an object with `key`, whose value the caller prints. The
+// next json_print() adds the other members of its object, and ends it.
+void json_print_early(const char *key);
+
 #endif

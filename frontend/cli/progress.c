@@ -25,7 +25,7 @@ static struct {
 } progress = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 void progress_start(const char *label, uint64_t steps) {
-    progress.on_terminal = isatty(STDERR_FILENO);
+    progress.on_terminal = steps > 0 && isatty(STDERR_FILENO);
     progress.label = label;
     progress.steps = steps;
     progress.start = now_seconds();

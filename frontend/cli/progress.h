@@ -5,6 +5,7 @@
 
 #include <cleave/base.h>
 
+// With no steps, nothing is shown.
 void progress_start(const char *label, uint64_t steps);
 
 // cleave_wait() for the task of one step.

@@ -168,7 +168,9 @@ void report_print(const report *self) {
     if (wants_json) {
         json_print(whole);
     } else {
-        summary_print(whole);
+        if (self->summary) {
+            summary_print(self->summary, whole);
+        }
         json_decref(whole);
     }
 }

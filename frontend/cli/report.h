@@ -13,6 +13,7 @@ typedef struct report {
     tally *tally;
     double seconds, compute_seconds;
     json_t *result; // the workload's own
+    FILE *summary;  // where the text goes, if anywhere
 } report;
 
 // As JSON with --json, and otherwise as text.

@@ -18,33 +18,34 @@ static bool starts_node(const json_t *workers, size_t position) {
                        json_object_get(json_array_get(workers, position - 1), "node_id"));
 }
 
-static void print_worker(const json_t *worker, double total_indices) {
-    printf(" %s", text_of(worker, "device"));
+static void print_worker(FILE *out, const json_t *worker, double total_indices) {
+    fprintf(out, " %s", text_of(worker, "device"));
     if (number_of(worker, "indices") < total_indices) {
-        printf(" %.0f%%", 100 * number_of(worker, "indices") / total_indices);
+        fprintf(out, " %.0f%%", 100 * number_of(worker, "indices") / total_indices);
     }
     if (text_of(worker, "color")) {
-        printf(" (%s)", text_of(worker, "color"));
+        fprintf(out, " (%s)", text_of(worker, "color"));
     }
 }
 
-static void print_candidates(const json_t *candidates) {
+static void print_candidates(FILE *out, const json_t *candidates) {
     for (size_t i = 0; i < json_array_size(candidates) && i < MOST_CANDIDATES; i++) {
         const json_t *node = json_array_get(candidates, i);
         const bool was_chosen = json_is_true(json_object_get(node, "was_chosen"));
         if (text_of(node, "reason")) {
-            printf("%s %s: %s\n", was_chosen ? "dropped" : "passed over", text_of(node, "node"),
-                   text_of(node, "reason"));
+            fprintf(out, "%s %s: %s\n", was_chosen ? "dropped" : "passed over",
+                    text_of(node, "node"), text_of(node, "reason"));
         } else {
-            printf("chose %s\n", text_of(node, "node"));
+            fprintf(out, "chose %s\n", text_of(node, "node"));
         }
     }
     if (json_array_size(candidates) > MOST_CANDIDATES) {
-        printf("--json lists %zu more candidates\n", json_array_size(candidates) - MOST_CANDIDATES);
+        fprintf(out, "--json lists %zu more candidates\n",
+                json_array_size(candidates) - MOST_CANDIDATES);
     }
 }
 
-void summary_print(const json_t *report) {
+void summary_print(FILE *out, const json_t *report) {
     const json_t *workers = json_object_get(report, "workers");
     size_t count = json_array_size(workers), nodes = 0;
     if (count == 0) {
@@ -55,21 +56,22 @@ void summary_print(const json_t *report) {
         total += number_of(json_array_get(workers, i), "indices");
         nodes += starts_node(workers, i);
     }
-    print_candidates(json_object_get(report, "candidates"));
-    printf("computed in %.1f ms by", number_of(report, "compute_seconds") * 1e3);
+    print_candidates(out, json_object_get(report, "candidates"));
+    fprintf(out, "computed in %.1f ms by", number_of(report, "compute_seconds") * 1e3);
     bool by_node = text_of(json_array_get(workers, 0), "node_id") != NULL;
     if (by_node) {
-        printf(" %zu node%s, with %.0f kB sent and %.0f kB received", nodes, nodes == 1 ? "" : "s",
-               number_of(report, "bytes_sent") / 1e3, number_of(report, "bytes_received") / 1e3);
+        fprintf(out, " %zu node%s, with %.0f kB sent and %.0f kB received", nodes,
+                nodes == 1 ? "" : "s", number_of(report, "bytes_sent") / 1e3,
+                number_of(report, "bytes_received") / 1e3);
     }
     for (size_t i = 0; i < count; i++) {
         const json_t *worker = json_array_get(workers, i);
         if (by_node && starts_node(workers, i)) {
-            printf("\n  %s:", text_of(worker, "node"));
+            fprintf(out, "\n  %s:", text_of(worker, "node"));
         } else if (i > 0) {
-            putchar(',');
+            fputc(',', out);
         }
-        print_worker(worker, total);
+        print_worker(out, worker, total);
     }
-    putchar('\n');
+    fputc('\n', out);
 }

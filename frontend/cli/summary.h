@@ -4,6 +4,6 @@
 
 #include <jansson.h>
 
-void summary_print(const json_t *report);
+void summary_print(FILE *out, const json_t *report);
 
 #endif

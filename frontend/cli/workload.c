@@ -39,7 +39,7 @@ static bool outputs_are_writable(workload *work, path_list outputs) {
 static bool prepare(workload *work, const workload_desc *desc) {
     cleave_device_info host;
     cleave_device_describe(work->runtime, CLEAVE_HOST, &host);
-    return (host.chosen && !desc->always_prepares) ||
+    return !desc->prepare || (host.chosen && !desc->always_prepares) ||
            engine_check(work->runtime, desc->prepare(work->runtime, desc->user));
 }
 
@@ -49,6 +49,14 @@ static void observe(void *user, const cleave_event *event) {
     if (work->trace) {
         cleave_trace_observe(work->trace, event);
     }
+}
+
+static FILE *summary_stream(const workload *work, const workload_desc *desc) {
+    if (!desc->prints_data) {
+        return stdout;
+    }
+    fflush(stdout); // both may go to one file
+    return work->node || engine_is_verbose() ? stderr : NULL;
 }
 
 static bool run_and_report(workload *work, const workload_desc *desc, double start) {
@@ -61,7 +69,7 @@ static bool run_and_report(workload *work, const workload_desc *desc, double sta
     // A workload that failed in part has a result to tell.
     if (succeeded || json_object_size(result) > 0) {
         report_print(&(report){work->runtime, work->node, &work->tally, now_seconds() - start,
-                               work->compute_seconds, result});
+                               work->compute_seconds, result, summary_stream(work, desc)});
         succeeded &= !work->trace || timeline_save(work->trace, work->runtime, trace_path);
     }
     json_decref(result);

@@ -36,11 +36,12 @@ typedef struct workload_desc {
     const char *name;
     const char *const *kernels; // those whose indices the report counts, ending with null
     size_t owned_indices;       // if not 0, the tally records the owner of so many
-    size_t computations;        // calls of workload_compute that are planned
+    size_t computations;        // calls of workload_compute that are planned; 0 if unknown
     bool has_steps;             // it is several tasks, one after another
+    bool prints_data;           // so the summary must keep off standard output
     path_list inputs, outputs;
 
-    // Builds the kernels, so that a run on OpenCL alone does not time the compiler.
+    // Optional: builds the kernels, so that a run on OpenCL alone does not time the compiler.
     cleave_status (*prepare)(cleave_runtime *runtime, void *user);
     bool always_prepares; // also where the host is chosen, and so before joining any tree
 

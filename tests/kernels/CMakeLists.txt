@@ -1,6 +1,8 @@
-cleave_add_test(kernels SOURCES mandelbrot.c tonemap.c LINKS Cleave::kernels_static m)
+cleave_add_test(kernels SOURCES mandelbrot.c primes.c tonemap.c LINKS Cleave::kernels_static m)
 target_compile_options(test_kernels PRIVATE -ffp-contract=off)
+target_include_directories(test_kernels PRIVATE ${PROJECT_SOURCE_DIR}/kernels)
 if(CLEAVE_EMULATED_TESTS)
+  target_compile_definitions(test_kernels PRIVATE TEST_WITHOUT_GMP)
   return() # the rest is for OpenCL
 endif()
 target_compile_options(test_kernels PRIVATE -frounding-math)

@@ -120,7 +120,7 @@ static void check_every_form(const cleave_kernel *kernel) {
 Test(embedded, every_built_in_kernel_compiles) {
     const char *checked = NULL; // kernels of one source are neighbours
     for (const cleave_kernel *const *kernel = cleave_builtin_kernels(); *kernel; kernel++) {
-        if ((*kernel)->opencl != checked) {
+        if ((*kernel)->opencl && (*kernel)->opencl != checked) {
             check_every_form(*kernel);
         }
         checked = (*kernel)->opencl;
@@ -143,7 +143,7 @@ Test(embedded, the_arguments_of_every_built_in_kernel_fit) {
     for (const cleave_kernel *const *kernel = cleave_builtin_kernels(); *kernel; kernel++) {
         const cleave_portable *portable = (*kernel)->portable;
         size_t bytes = 16;
-        for (unsigned i = 0; i < portable->param_count; i++) {
+        for (unsigned i = 0; portable && i < portable->param_count; i++) {
             const cleave_param *param = &portable->params[i];
             bytes += param->kind == CLEAVE_ARG_VALUE ? (param->size + 15) / 16 * 16 : 32;
         }
