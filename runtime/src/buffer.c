@@ -46,6 +46,10 @@ cleave_status cleave_buffer_wrap(cleave_runtime *runtime, void *memory, size_t s
     return make_buffer(runtime, memory, size, buffer);
 }
 
+void cleave_buffer_make_live(cleave_buffer *buffer) {
+    buffer->live = true;
+}
+
 size_t cleave_buffer_size(const cleave_buffer *buffer) {
     return buffer->size;
 }

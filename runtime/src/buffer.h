@@ -8,7 +8,7 @@ struct cleave_buffer {
     cleave_runtime *runtime;
     char *memory; // changes only under a hold on the whole buffer
     size_t size;
-    bool wrapped;
+    bool wrapped, live;
     uint64_t id, version;
 
     size_t references; // the app's, and one for each argument of a task in the graph

@@ -34,6 +34,11 @@ CLEAVE_API size_t cleave_buffer_size(const cleave_buffer *buffer);
 // CLEAVE_NODE_LOST.
 CLEAVE_API void cleave_buffer_make_resident(cleave_buffer *buffer);
 
+// For a wrapped buffer that is not resident, before its first task. What a piece writes is then in
+// the app's memory by the time the runtime's or the node's `observe` is told of it, and any thread
+// may read those bytes without an acquire, until a later task writes them.
+CLEAVE_API void cleave_buffer_make_live(cleave_buffer *buffer);
+
 // Waits for earlier tasks that conflict with `mode` on `bytes`, makes those bytes current on the
 // host and points `data` at the first. Later tasks that conflict wait for the release.
 //

@@ -83,6 +83,14 @@ static bool is_whole_task(const clv_flight *flight) {
     return clv_length(flight->indices) == clv_length(flight->task->part);
 }
 
+static bool writes_live_bytes(const cleave_task *task) {
+    bool writes = false;
+    for (const clv_arg *arg = task->args; arg < task->args + task->arg_count; arg++) {
+        writes |= arg->buffer && arg->buffer->live && clv_writes(&arg->shape);
+    }
+    return writes;
+}
+
 // The host claims from the start of a task and devices from its end, so that from one run to the
 // next each tends to get the bytes it already has.
 static void plan_flight(clv_feeder *feeder, clv_flight *flight, cleave_task *task, size_t allowed) {
@@ -102,9 +110,10 @@ static void plan_flight(clv_feeder *feeder, clv_flight *flight, cleave_task *tas
         .unhurried = feeder->count >= 2 && (feeder->oldest + feeder->count) % TINY_RUN != 0,
     };
     flight->sampled = !flight->unhurried || feeder->runtime->desc.observe;
-    flight->sends_home = others && !is_whole_task(flight);
+    flight->sends_home = (others && !is_whole_task(flight)) || writes_live_bytes(task);
     // What follows may overwrite its inputs, so it must never have to run again.
-    flight->leads = !others && is_whole_task(flight) && !flight->streamed && !task->reduces;
+    flight->leads = !others && is_whole_task(flight) && !flight->streamed && !task->reduces &&
+                    !flight->sends_home;
     // On a unified GPU, results could not come home until the next piece had run. And where the
     // screen waits, one bad guess is enough.
     flight->solitary =
