@@ -4,9 +4,10 @@
 #include <string.h>
 
 enum { STOPS = 5, SHADES = 64, COLOURS = STOPS * SHADES };
+_Static_assert(CLEAVE_MANDELBROT_COLORS == COLOURS + 1, "and black");
 
 // Night blue through white and amber, and round again.
-static void mix_palette(uint8_t palette[COLOURS][4]) {
+void cleave_mandelbrot_palette(uint8_t rgba[CLEAVE_MANDELBROT_COLORS][4]) {
     static const int stops[STOPS][3] = {
         {6, 12, 48}, {24, 96, 176}, {232, 244, 248}, {250, 168, 36}, {96, 24, 40},
     };
@@ -14,24 +15,35 @@ static void mix_palette(uint8_t palette[COLOURS][4]) {
         const int *from = stops[colour / SHADES];
         const int *to = stops[(colour / SHADES + 1) % STOPS];
         for (int c = 0; c < 3; c++) {
-            palette[colour][c] =
-                (uint8_t)(from[c] + (to[c] - from[c]) * (colour % SHADES) / SHADES);
+            rgba[colour][c] = (uint8_t)(from[c] + (to[c] - from[c]) * (colour % SHADES) / SHADES);
         }
-        palette[colour][3] = 255;
+        rgba[colour][3] = 255;
     }
+    memcpy(rgba[COLOURS], (uint8_t[]){0, 0, 0, 255}, 4);
 }
 
 // Counts spread out with depth, so the palette follows their square root.
+static uint16_t shade_of(uint32_t count, uint32_t limit) {
+    const uint32_t shade = (uint32_t)(20 * sqrtf((float)count)) % COLOURS;
+    return (uint16_t)(count < limit ? shade : COLOURS);
+}
+
+void cleave_mandelbrot_shade(const uint32_t *counts, size_t size, uint32_t iterations,
+                             uint16_t *shades) {
+    for (size_t i = 0; i < size; i++) {
+        shades[i] = shade_of(counts[i], iterations);
+    }
+}
+
 static cleave_status paint(const cleave_piece *piece) {
     const uint32_t *counts = piece->args[0];
     uint8_t *picture = piece->args[1];
     const uint32_t limit = *(const uint32_t *)piece->args[2];
     const bool has_alpha = *(const bool *)piece->args[3];
-    uint8_t palette[COLOURS + 1][4] = {[COLOURS] = {0, 0, 0, 255}};
-    mix_palette(palette);
+    uint8_t palette[CLEAVE_MANDELBROT_COLORS][4];
+    cleave_mandelbrot_palette(palette);
     for (size_t i = piece->begin; i < piece->end; i++) {
-        const uint32_t shade = (uint32_t)(20 * sqrtf((float)counts[i])) % COLOURS;
-        const uint8_t *colour = palette[counts[i] < limit ? shade : COLOURS];
+        const uint8_t *colour = palette[shade_of(counts[i], limit)];
         if (has_alpha) {
             memcpy(picture + 4 * i, colour, 4);
         } else {

@@ -41,4 +41,14 @@ CLEAVE_API CLEAVE_CHECKED cleave_status cleave_mandelbrot_paint(cleave_runtime *
                                                                 const cleave_image *picture,
                                                                 cleave_task **task);
 
+// For an app that paints for itself. Both are safe on any thread.
+
+// The last colour is the black of pixels that never escaped.
+#define CLEAVE_MANDELBROT_COLORS 321
+CLEAVE_API void cleave_mandelbrot_palette(uint8_t rgba[CLEAVE_MANDELBROT_COLORS][4]);
+
+// The places in that palette of `size` counts, which were made with the limit `iterations`.
+CLEAVE_API void cleave_mandelbrot_shade(const uint32_t *counts, size_t size, uint32_t iterations,
+                                        uint16_t *shades);
+
 #endif
