@@ -14,7 +14,13 @@ static double time_speed(void *self) {
     return FLOPS * node->desc.speed * node->desc.width;
 }
 
+static unsigned list_devices(void *self, cleave_device_brief *devices) {
+    *devices = (cleave_device_brief){.units = ((const clv_sim_node *)self)->desc.width};
+    return 1;
+}
+
 void clv_sim_appraisal_calls(clv_engine *engine) {
+    engine->list_devices = list_devices;
     engine->appraise = appraise;
     engine->time_speed = time_speed;
 }

@@ -78,7 +78,26 @@ static double time_speed(void *self) {
     return 2.0 * CHAINS * STEPS * workers / best;
 }
 
+unsigned cleave_devices_in_use(cleave_runtime *runtime,
+                               cleave_device_brief devices[CLEAVE_MAX_DEVICES]) {
+    unsigned count = 0;
+    for (unsigned device = 0; device < cleave_device_count(runtime); device++) {
+        cleave_device_info info;
+        cleave_device_describe(runtime, device, &info);
+        if (info.chosen) {
+            devices[count] = (cleave_device_brief){device, info.kind, info.units, ""};
+            memcpy(devices[count++].name, info.name, sizeof devices->name - 1);
+        }
+    }
+    return count;
+}
+
+static unsigned list_devices(void *self, cleave_device_brief *devices) {
+    return cleave_devices_in_use(((const clv_adapter *)self)->runtime, devices);
+}
+
 void clv_appraisal_provide(clv_engine *engine) {
+    engine->list_devices = list_devices;
     engine->appraise = appraise;
     engine->time_speed = time_speed;
 }

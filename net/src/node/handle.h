@@ -11,7 +11,7 @@ struct cleave_node {
     bool visitor;
     clv_loop *loop;
     clv_board board;
-    pthread_mutex_t survey_lock; // one survey at a time
+    bool is_surveying; // under the board's lock
 };
 
 // Waits until the node is in a tree or, as a visitor, has found one.

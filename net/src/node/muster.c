@@ -3,9 +3,10 @@
 
 typedef struct clv_muster {
     SLIST_ENTRY(clv_muster) link;
-    enum { TO_FORM, FORMING, TO_LIST, OVER } stage;
+    enum { TO_FORM, FORMING, TO_LIST, TO_PROFILE, OVER } stage;
     const cleave_recruit_desc *desc;
     cleave_candidate *candidates;
+    cleave_profile *profiles;
     size_t count;
 } clv_muster;
 
@@ -21,6 +22,8 @@ static bool advance(clv_muster *muster, clv_protocol *protocol) {
     }
     if (muster->stage == TO_LIST) {
         clv_team_list(protocol, &muster->candidates, &muster->count);
+    } else if (muster->stage == TO_PROFILE) {
+        clv_profiles_get(protocol, muster->profiles, muster->count);
     }
     muster->stage = OVER;
     return true;
@@ -77,4 +80,14 @@ cleave_status cleave_node_candidates(cleave_node *node, cleave_candidate **candi
     *count = muster.count;
     return *candidates ? CLEAVE_OK
                        : cleave_fail(node->runtime, CLEAVE_NO_MEMORY, "out of memory for a list");
+}
+
+cleave_status cleave_node_profiles(cleave_node *node, cleave_profile *profiles, size_t count) {
+    if (!node || !profiles || count > CLEAVE_MAX_PROFILES) {
+        return cleave_fail(node ? node->runtime : NULL, CLEAVE_INVALID, "%s",
+                           profiles ? "`count` is above CLEAVE_MAX_PROFILES"
+                                    : "`profiles` is null");
+    }
+    hand_in(node, &(clv_muster){.stage = TO_PROFILE, .profiles = profiles, .count = count});
+    return CLEAVE_OK;
 }

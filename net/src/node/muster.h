@@ -1,4 +1,4 @@
-// The calls of <cleave/recruit.h> that wait for the node's thread. They are under the board's lock.
+// The calls about offers and profiles that wait for the node's thread, under the board's lock.
 #ifndef CLV_MUSTER_H
 #define CLV_MUSTER_H
 

@@ -73,7 +73,6 @@ static cleave_node *new_node(cleave_runtime *runtime, bool visitor) {
     }
     node->runtime = runtime;
     node->visitor = visitor;
-    pthread_mutex_init(&node->survey_lock, NULL);
     pthread_mutex_init(&node->board.lock, NULL);
     pthread_condattr_t attributes;
     pthread_condattr_init(&attributes);
@@ -86,7 +85,7 @@ static cleave_node *new_node(cleave_runtime *runtime, bool visitor) {
 static void free_node(cleave_node *node) {
     pthread_cond_destroy(&node->board.changed);
     pthread_mutex_destroy(&node->board.lock);
-    pthread_mutex_destroy(&node->survey_lock);
+    free(node->board.cells);
     free(node);
 }
 
@@ -206,34 +205,45 @@ cleave_status cleave_node_report_power(cleave_node *node, const cleave_power *po
     return CLEAVE_OK;
 }
 
-static void survey(cleave_node *node, cleave_cell **cells, size_t *count) {
+// False if it is not over. Of several callers one takes the survey, and the others start another.
+static bool take_survey(cleave_node *node, bool waits, cleave_cell **cells, size_t *count) {
     clv_board *board = &node->board;
-    pthread_mutex_lock(&node->survey_lock);
     pthread_mutex_lock(&board->lock);
-    board->wants_survey = true;
-    clv_loop_wake(node->loop);
     while (!board->surveyed) {
+        if (!node->is_surveying) {
+            node->is_surveying = board->wants_survey = true;
+            clv_loop_wake(node->loop);
+        }
+        if (!waits) {
+            break;
+        }
         pthread_cond_wait(&board->changed, &board->lock);
     }
-    board->surveyed = false;
-    *cells = board->cells;
-    *count = board->cell_count;
+    const bool is_over = board->surveyed;
+    if (is_over) {
+        node->is_surveying = board->surveyed = false;
+        *cells = board->cells;
+        *count = board->cell_count;
+        board->cells = NULL;
+    }
     pthread_mutex_unlock(&board->lock);
-    pthread_mutex_unlock(&node->survey_lock);
+    return is_over;
 }
 
-cleave_status cleave_node_survey(cleave_node *node, cleave_cell **cells, size_t *count) {
+static cleave_status survey(cleave_node *node, bool waits, cleave_cell **cells, size_t *count) {
     if (!node || !cells || !count) {
         return cleave_fail(node ? node->runtime : NULL, CLEAVE_INVALID, "`%s` is null",
                            cells ? "count" : "cells");
     }
     *cells = NULL;
     *count = 0;
-    const cleave_status status = clv_node_await_arrival(node, CLV_ARRIVAL_SECONDS);
+    const cleave_status status = clv_node_await_arrival(node, waits ? CLV_ARRIVAL_SECONDS : 0);
     if (status != CLEAVE_OK) {
         return status;
     }
-    survey(node, cells, count);
+    if (!take_survey(node, waits, cells, count)) {
+        return cleave_fail(node->runtime, CLEAVE_TIMEOUT, "the survey is not over yet");
+    }
     if (*count == 0) {
         free(*cells);
         *cells = NULL;
@@ -241,4 +251,12 @@ cleave_status cleave_node_survey(cleave_node *node, cleave_cell **cells, size_t 
                            "a node was reached, but no tree answered the survey");
     }
     return CLEAVE_OK;
+}
+
+cleave_status cleave_node_survey(cleave_node *node, cleave_cell **cells, size_t *count) {
+    return survey(node, true, cells, count);
+}
+
+cleave_status cleave_node_poll_survey(cleave_node *node, cleave_cell **cells, size_t *count) {
+    return survey(node, false, cells, count);
 }

@@ -5,6 +5,7 @@
 
 #include "work.pb-c.h"
 #include <cleave/ledger.h>
+#include <cleave/monitor.h>
 #include <cleave/recruit.h>
 
 // The end of a run.
@@ -79,6 +80,9 @@ typedef struct clv_engine {
 
     // Measures its speed, before `slowdown`, in a few milliseconds.
     double (*time_speed)(void *self);
+
+    // As cleave_devices_in_use().
+    unsigned (*list_devices)(void *self, cleave_device_brief *devices);
 } clv_engine;
 
 #endif

@@ -1,1 +1,1 @@
-target_sources(cleave_net_objects PRIVATE efficiency.c enquiry.c offers.c recruit.c team.c)
+target_sources(cleave_net_objects PRIVATE efficiency.c enquiry.c offers.c profiles.c recruit.c team.c)

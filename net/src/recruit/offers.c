@@ -40,7 +40,7 @@ static void take_stock(clv_protocol *protocol, const double *least) {
     amounts[CLEAVE_RESOURCE_MAINS] = !drains;
 }
 
-static double speed_for_others(clv_protocol *protocol) {
+double clv_speed_for_others(clv_protocol *protocol) {
     clv_recruit *recruit = protocol->recruit;
     const cleave_lending lending = protocol->work->lending;
     if (lending >= CLEAVE_LENDING_STOPPED) {
@@ -69,7 +69,7 @@ void clv_offer_send(clv_protocol *protocol, const clv_id *path, size_t length, c
         (rests || clv_shortfall(amounts, least, CLEAVE_RESOURCE_SPEED + 1) < CLEAVE_RESOURCES)) {
         return;
     }
-    amounts[CLEAVE_RESOURCE_SPEED] = speed_for_others(protocol);
+    amounts[CLEAVE_RESOURCE_SPEED] = clv_speed_for_others(protocol);
     if (!anyway && amounts[CLEAVE_RESOURCE_SPEED] < least[CLEAVE_RESOURCE_SPEED]) {
         return;
     }

@@ -20,6 +20,7 @@ void clv_recruit_destroy(clv_protocol *protocol) {
         clv_team_form(protocol, NULL, false);
         clv_table_clear(&protocol->recruit->blackboard);
         clv_table_clear(&protocol->recruit->ratings);
+        clv_table_clear(&protocol->recruit->dossiers);
         free(protocol->recruit);
         protocol->recruit = NULL;
     }
@@ -28,6 +29,9 @@ void clv_recruit_destroy(clv_protocol *protocol) {
 void clv_recruit_tick(clv_protocol *protocol) {
     if (protocol->recruit->team.exists) {
         clv_team_tick(protocol);
+    }
+    if (protocol->recruit->has_interviews) {
+        clv_profiles_tick(protocol);
     }
 }
 
@@ -96,6 +100,11 @@ const char *clv_recruit_receive(clv_protocol *protocol, clv_id from, const Clv__
             clv_offer_send(protocol, &from, 1, (double[CLEAVE_RESOURCES]){0}, true);
         }
         return NULL;
+    case CLV__RECRUIT__BODY_INTERVIEW:
+        clv_profile_send(protocol, from);
+        return NULL;
+    case CLV__RECRUIT__BODY_PROFILE:
+        return clv_profile_hear(protocol, from, message->profile) ? NULL : "a profile is malformed";
     default:
         return "a message about recruiting is empty";
     }

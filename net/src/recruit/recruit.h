@@ -27,6 +27,9 @@ bool clv_team_is_formed(const clv_protocol *protocol);
 // As cleave_node_candidates(). False if memory runs out.
 bool clv_team_list(clv_protocol *protocol, cleave_candidate **list, size_t *count);
 
+// As cleave_node_profiles().
+void clv_profiles_get(clv_protocol *protocol, cleave_profile *profiles, size_t count);
+
 void clv_recruit_note_power(clv_protocol *protocol, const cleave_power *power);
 
 // What was remembered, oldest first. One that makes no sense is passed over.

@@ -44,7 +44,8 @@ typedef struct clv_team {
 } clv_team;
 
 typedef struct clv_recruit {
-    clv_table blackboard, ratings;
+    clv_table blackboard, ratings, dossiers;
+    bool has_interviews; // to send at the next tick
     clv_memory memory;
     uint64_t rating_serial;
     clv_team team;
@@ -81,6 +82,9 @@ cleave_resource clv_shortfall(const double *amounts, const double *least, cleave
 void clv_offer_send(clv_protocol *protocol, const clv_id *path, size_t length, const double *least,
                     bool anyway);
 
+// This node's amount of CLEAVE_RESOURCE_SPEED.
+double clv_speed_for_others(clv_protocol *protocol);
+
 // Notes an offer, and passes it on.
 void clv_offer_hear(clv_protocol *protocol, const Clv__Offer *offer);
 
@@ -98,6 +102,11 @@ void clv_enquiry_hear(clv_protocol *protocol, const Clv__Enquiry *enquiry);
 // team.c
 void clv_team_hear(clv_protocol *protocol, const Clv__Offer *offer);
 void clv_team_tick(clv_protocol *protocol);
+
+// profiles.c
+void clv_profiles_tick(clv_protocol *protocol);
+void clv_profile_send(clv_protocol *protocol, clv_id to);
+bool clv_profile_hear(clv_protocol *protocol, clv_id from, const Clv__Profile *said); // if sound
 
 // efficiency.c: 0 if it is not known.
 double clv_efficiency_of(clv_protocol *protocol, clv_id id);

@@ -87,7 +87,8 @@ static void drop_question(clv_survey *survey, question *dropped) {
     clv_table_remove(&survey->questions, &dropped->entry);
 }
 
-static bool list_cell(clv_survey *survey, const Clv__Roster *roster, uint64_t parent) {
+static bool list_cell(clv_protocol *protocol, const Clv__Roster *roster, uint64_t parent) {
+    clv_survey *survey = protocol->survey;
     if (survey->count == survey->capacity) {
         const size_t capacity = MAX(2 * survey->capacity, 4);
         cleave_cell *cells = realloc(survey->cells, capacity * sizeof *cells);
@@ -110,6 +111,7 @@ static bool list_cell(clv_survey *survey, const Clv__Roster *roster, uint64_t pa
     };
     for (size_t i = 0; i < roster->n_members; i++) {
         cleave_member *member = &cell->members[i];
+        clv_peers_learn(protocol, roster->members[i]); // for cleave_node_profiles()
         member->id = roster->members[i]->id;
         snprintf(member->name, sizeof member->name, "%s", roster->members[i]->name);
     }
@@ -128,7 +130,7 @@ void clv_survey_on_answer(clv_protocol *protocol, uint64_t id, const Clv__Roster
     survey->due = protocol->now;
     if (climbs) {
         ask_cell(protocol, roster->ancestors[roster->n_ancestors - 1], 0);
-    } else if (list_cell(survey, roster, parent)) {
+    } else if (list_cell(protocol, roster, parent)) {
         for (size_t i = 0; i < roster->n_children; i++) {
             ask_cell(protocol, roster->children[i], roster->cell);
         }

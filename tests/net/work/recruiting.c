@@ -10,7 +10,7 @@ enum { MOST_NODES = 200, FEW = 6 };
 static clv_sim *sim;
 static clv_sim_node *nodes[MOST_NODES];
 static size_t committed[MOST_NODES];
-static unsigned frames[CLV__RECRUIT__BODY_SUMMONS + 1];
+static unsigned frames[CLV__RECRUIT__BODY_PROFILE + 1];
 
 static void count_commit(void *user, const cleave_node_event *event) {
     (void)user;
@@ -220,4 +220,35 @@ Test(recruiting, messages_are_checked_and_the_blackboard_is_bounded) {
     assert_refused_with(OFFER, offer, restraint, (char[]){"\033[2J"});
     Clv__Summons summons = CLV__SUMMONS__INIT;
     assert_refused_with(SUMMONS, summons, origin, &contact);
+}
+
+Test(recruiting, a_profile_is_checked_and_asked_for_once_a_second) {
+    grow(2);
+    clv_protocol *asker = clv_sim_protocol(nodes[0], NULL);
+    cleave_profile heard = {.id = clv_sim_id(nodes[1])};
+    for (int call = 0; call < 15; call++) {
+        clv_profiles_get(clv_sim_protocol(nodes[0], NULL), &heard, 1);
+        cr_assert_eq(heard.is_known, call > 0);
+        clv_sim_run(sim, 0.1);
+    }
+    cr_assert(heard.speed > 0 && heard.device_count == 1);
+    cr_assert_eq(frames[CLV__RECRUIT__BODY_INTERVIEW], 2);
+    clv_profiles_get(clv_sim_protocol(nodes[0], NULL), &heard, 0);
+    clv_sim_run(sim, 0.1);
+    cr_assert_eq(asker->recruit->dossiers.count, 0);
+
+    Clv__Profile__Device device = CLV__PROFILE__DEVICE__INIT, *devices[CLEAVE_MAX_DEVICES + 1];
+    for (size_t i = 0; i <= CLEAVE_MAX_DEVICES; i++) {
+        devices[i] = &device;
+    }
+    Clv__Profile profile = CLV__PROFILE__INIT;
+    profile.devices = devices;
+    profile.n_devices = CLEAVE_MAX_DEVICES;
+    cr_assert_null(inject(CLV__RECRUIT__BODY_PROFILE, &profile));
+    assert_refused_with(PROFILE, profile, n_devices, CLEAVE_MAX_DEVICES + 1);
+    assert_refused_with(PROFILE, profile, speed, NAN);
+    assert_refused_with(PROFILE, profile, supply, 3);
+    assert_refused_with(PROFILE, profile, lending, 4);
+    device.number = CLEAVE_MAX_DEVICES;
+    cr_assert_not_null(inject(CLV__RECRUIT__BODY_PROFILE, &profile));
 }
