@@ -46,7 +46,12 @@ function(cleave_pin_LIBEVENT)
     f7e9383b8c0baa81b687e5b5eecc01beefaf1b19b64151d95ed61647fe7a315c)
   set(unwanted OPENSSL THREAD_SUPPORT DEBUG_MODE BENCHMARK TESTS REGRESS SAMPLES)
   list(TRANSFORM unwanted REPLACE .+ -DEVENT__DISABLE_\\0=ON)
-  cleave_build(LIBEVENT ${source} event_core CMAKE_ARGS -DEVENT__LIBRARY_TYPE=STATIC ${unwanted})
+  cleave_build(LIBEVENT ${source} "event_extra;event_core"
+    CMAKE_ARGS -DEVENT__LIBRARY_TYPE=STATIC ${unwanted})
+endfunction()
+
+function(cleave_pin_LIBEVENT_EXTRA)
+  add_library(PkgConfig::LIBEVENT_EXTRA ALIAS PkgConfig::LIBEVENT)
 endfunction()
 
 # Its own build wants the C++ protobuf for the target, and the runtime is one file. The headers that

@@ -4,6 +4,7 @@ if(NOT TARGET Cleave::net)
 endif()
 find_package(Threads REQUIRED)
 cleave_find_module(JANSSON jansson libjansson-dev)
+cleave_find_module(LIBEVENT_EXTRA libevent_extra libevent-dev)
 cleave_skip_if_missing("the cleave program")
 
 # What cleave and cleave-mpi share.
@@ -29,7 +30,7 @@ cleave_add_program(cleave
 if(CLEAVE_PREFER_ARCHIVES AND NOT CLEAVE_PINNED_DEPENDENCIES)
   target_link_options(cleave PRIVATE LINKER:--as-needed,--exclude-libs,ALL)
   target_link_libraries(cleave PRIVATE Cleave::net_static)
-  foreach(name IN ITEMS ssl crypto event_core protobuf-c zstd sqlite3)
+  foreach(name IN ITEMS ssl crypto event_extra event_core protobuf-c zstd sqlite3)
     find_library(CLEAVE_ARCHIVE_${name} NAMES lib${name}.a ${name} REQUIRED
                  HINTS ${OPENSSL_LIBRARY_DIRS})
     target_link_libraries(cleave PRIVATE ${CLEAVE_ARCHIVE_${name}})

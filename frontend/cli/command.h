@@ -24,7 +24,7 @@ typedef struct command {
 extern const command devices_command, group_command, node_command, resume_command, status_command,
     store_command;
 
-extern const command key_command;
+extern const command key_command, serve_command;
 
 extern const command tonemap_command, mandelbrot_command, mersenne_command, factor_command,
     run_command;

@@ -1,20 +1,21 @@
 // cleave devices
+#include "devices.h"
+
 #include "command.h"
 #include "console.h"
 #include "engine.h"
 #include "json.h"
 
-#include <cleave/power.h>
 #include <math.h>
 #include <stdlib.h>
 
-static const char *processor_name(const cleave_device_info *info) {
-    return info->kind == CLEAVE_DEVICE_OPENCL_GPU ? "gpu" : "cpu";
+const char *processor_name(cleave_device_kind kind) {
+    return kind == CLEAVE_DEVICE_OPENCL_GPU ? "gpu" : "cpu";
 }
 
 static json_t *describe(unsigned device, const cleave_device_info *info) {
     return json_pack("{s:s, s:s, s:s, s:o, s:o, s:i, s:I, s:I, s:I, s:b, s:b}", "id", info->id,
-                     "kind", device_kind_name(device), "type", processor_name(info), "name",
+                     "kind", device_kind_name(device), "type", processor_name(info->kind), "name",
                      json_foreign(info->name), "driver", json_foreign(info->driver), "units",
                      (int)info->units, "memory", (json_int_t)info->memory, "local_memory",
                      (json_int_t)info->local_memory, "max_work_group",
@@ -28,7 +29,7 @@ static const char *supply_name(const cleave_power *power) {
 }
 
 // json_real() gives no value for NAN, so what is unknown is null.
-static json_t *describe_power(const cleave_power *power) {
+json_t *describe_power(const cleave_power *power) {
     return json_pack("{s:s, s:o?, s:o?, s:o?}", "supply", supply_name(power), "charge",
                      json_real(power->charge), "celsius", json_real(power->celsius), "hot_celsius",
                      json_real(power->hot_celsius > 0 ? power->hot_celsius : NAN));
@@ -66,8 +67,8 @@ static void print_table(const cleave_device_info *devices, unsigned count) {
         if (info->memory) {
             snprintf(memory, sizeof memory, "%.0f MiB", (double)info->memory / (1 << 20));
         }
-        printf("%-9s %-5s %5u %11s  %-4s  %s", info->id, processor_name(info), info->units, memory,
-               info->fp64 ? "yes" : "no", info->name);
+        printf("%-9s %-5s %5u %11s  %-4s  %s", info->id, processor_name(info->kind), info->units,
+               memory, info->fp64 ? "yes" : "no", info->name);
         if (info->driver[0]) {
             printf(" (%s)", info->driver);
         }

@@ -9,13 +9,20 @@
 
 static unsigned wait_for;
 
+// clang-format off
+#define JOINING_ROWS                                                                               \
+    REACH_ROWS,                                                                                    \
+    LISTEN_ROW("Where other nodes reach this run (any free port)"),                                \
+    STATE_ROW("A folder for what should outlast this run"),                                        \
+    {"--wait-for", "N", "Start once N other nodes are in the tree", parse_count,                   \
+     .target = &wait_for, .max = 1e6}
+// clang-format on
+
+const option joining_options[] = {JOINING_ROWS, {0}};
+
 const option link_options[] = {
-    REACH_ROWS,
-    LISTEN_ROW("Where other nodes reach this run (any free port)"),
-    STATE_ROW("A folder for what should outlast this run"),
+    JOINING_ROWS,
     {"--durable", NULL, "Let the helpers carry on if this machine stops", .target = &wants_durable},
-    {"--wait-for", "N", "Start once N other nodes are in the tree", parse_count,
-     .target = &wait_for, .max = 1e6},
     {0},
 };
 

@@ -8,7 +8,7 @@ int main(int argc, char **argv) {
         .summary = "Runs one piece of work on every core and GPU, here and on other machines.",
         .commands = (const command *[]){&devices_command, WORKLOAD_COMMANDS, &resume_command,
                                         &group_command, &key_command, &node_command,
-                                        &status_command, &store_command, NULL},
+                                        &status_command, &store_command, &serve_command, NULL},
     };
     return program_run(&cleave, argc, argv);
 }

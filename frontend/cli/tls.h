@@ -13,6 +13,9 @@ typedef struct tls_choices {
 
 extern tls_choices tls;
 
+// link_options without --durable, for work that is not to outlive the process.
+extern const option joining_options[];
+
 // Rows for tables of options.
 // clang-format off
 #define REACH_ROWS                                                                                 \

@@ -33,7 +33,8 @@ add_dependencies(test_android_drivers android_pixel android_incomplete android_e
 cleave_add_test(android_desktop SOURCES desktop.c LINKS android_system)
 
 set(shipped cleave_runtime_objects android_search cleave_kernels_objects cleave_net_objects
-            cleave_wire cleave_collections_objects cleave_image_objects cleave_workloads cleave bench-probe)
+            cleave_wire cleave_collections_objects cleave_image_objects cleave_workloads cleave_web
+            cleave bench-probe)
 if(TARGET cleave_jni)
   list(APPEND shipped cleave_jni)
 endif()
