@@ -43,7 +43,7 @@ static void unplug_helpers(clv_sim *sim, clv_dice *dice, unsigned failures, unsi
     const clv_protocol *origin = clv_sim_protocol(clv_sim_node_at(sim, 0), NULL);
     for (unsigned i = 1; i < NODES && helpers > 0; i++) {
         clv_sim_node *node = clv_sim_node_at(sim, i);
-        if (clv_team_has(origin, clv_sim_id(node)) &&
+        if (clv_team_has(clv_team_own(origin), clv_sim_id(node)) &&
             clv_dice_pick(dice, 1, helpers--) <= failures) {
             failures--;
             clv_sim_unplug(node);

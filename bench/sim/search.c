@@ -54,7 +54,7 @@ static void search(survey *self, unsigned seekers, bool floods) {
     for (self->seeker_count = 0; self->seeker_count < seekers;) {
         const unsigned position = clv_dice_pick(&self->dice, 0, clv_sim_node_count(self->sim) - 1);
         clv_sim_node *node = clv_sim_node_at(self->sim, position);
-        if (!clv_team_exists(clv_sim_protocol(node, NULL))) {
+        if (!clv_team_own(clv_sim_protocol(node, NULL))) {
             clv_team_form(clv_sim_protocol(node, NULL), &self->wish, floods);
             self->seekers[self->seeker_count++] = node;
         }

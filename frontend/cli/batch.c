@@ -1,5 +1,7 @@
 #include "batch.h"
 
+#include "durable.h"
+
 #include <cleave/device.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -27,8 +29,9 @@ static void *take_items(void *argument) {
 bool batch_run(cleave_runtime *runtime, size_t count, batch_fn *work, void *user) {
     cleave_device_info host;
     cleave_device_describe(runtime, CLEAVE_HOST, &host);
-    // One more than the workers keeps them all busy while a thread waits for the disk.
-    size_t wanted = host.units < MAX_THREADS ? host.units + 1 : MAX_THREADS;
+    // One more than the workers keeps them all busy while a thread waits for the disk. Durable
+    // items wait for the store, and are safe only once they have begun.
+    size_t wanted = host.units < MAX_THREADS && !wants_durable ? host.units + 1 : MAX_THREADS;
 
     batch self = {.count = count, .work = work, .user = user};
     pthread_t others[MAX_THREADS - 1];

@@ -18,7 +18,7 @@
 
 #define FORGETTING_SECONDS 10
 #define HURRIED_SECONDS 3 // after Ctrl-C
-enum { MOST_KEEPERS = 8, SUM_SIZE = 17 };
+enum { MOST_KEEPERS = 8, SUM_SIZE = 17, WEAKNESS_SIZE = 512 };
 
 bool wants_durable;
 
@@ -27,8 +27,11 @@ static struct {
     char **words; // in their first order
     const char *state;
     docket docket;
-    bool is_resumed, has_steps;
-    atomic_bool is_safe;
+    bool is_resumed;
+    atomic_size_t unstored; // tasks
+    atomic_bool has_stored;
+    uint64_t latest_task;
+    char weakness[WEAKNESS_SIZE];   // of the first that has one
     uint64_t keepers[MOST_KEEPERS]; // that the docket has from this run
     unsigned keeper_count;
 } run;
@@ -140,16 +143,17 @@ static void on_signal(cleave_node *node, bool is_cancelled) {
     if (is_cancelled) {
         conclude(node, "cancelled", HURRIED_SECONDS);
     } else {
-        tell_how_to_resume(run.is_safe ? "the helpers carry on;" : "stopped;");
+        tell_how_to_resume(run.has_stored ? "the helpers carry on with what they have;"
+                                          : "stopped;");
     }
 }
 
-bool durable_begin(cleave_runtime *runtime, path_list inputs, bool has_steps) {
+bool durable_begin(cleave_runtime *runtime, path_list inputs, size_t tasks) {
     if (!wants_durable) {
         return true;
     }
     run.state = *(const char **)options_find(run.command->options, "--state")->target;
-    run.has_steps = has_steps;
+    run.unstored = tasks;
     if (!(run.is_resumed ? docket_save(&run.docket, run.state) : write_docket(runtime, inputs))) {
         return false;
     }
@@ -169,16 +173,42 @@ static void note_keeper(const cleave_node_event *event) {
     }
 }
 
-void durable_observe(const cleave_node_event *event) {
-    note_keeper(event);
-    if (atomic_exchange(&run.is_safe, true)) {
+static void count_task(void) {
+    if (atomic_fetch_sub(&run.unstored, 1) != 1 || !run.has_stored) {
         return;
     }
-    complain("task %016" PRIx64 " is safe with the helpers, and this machine may sleep or stop%s",
-             run.docket.id, run.has_steps ? "; they would finish the steps that have begun" : "");
+    if (*run.weakness) {
+        complain("task %016" PRIx64 " is stored, but %s", run.docket.id, run.weakness);
+    } else {
+        complain("task %016" PRIx64 " is safe with the helpers, and this machine may sleep or stop",
+                 run.docket.id);
+    }
     if (!run.is_resumed) {
         complain("if it stops, collect the result with: cleave resume --state %s", run.state);
     }
+}
+
+void durable_skip(void) {
+    count_task();
+}
+
+// The events of one task, one for each keeper, come together.
+void durable_observe(const cleave_node_event *event) {
+    note_keeper(event);
+    const bool is_first = !atomic_exchange(&run.has_stored, true);
+    if (!is_first && event->task == run.latest_task) {
+        return;
+    }
+    if (is_first && run.unstored > 1) {
+        complain("task %016" PRIx64
+                 " has several parts, and needs this machine until the last is stored",
+                 run.docket.id);
+    }
+    run.latest_task = event->task;
+    if (event->reason && !*run.weakness) {
+        snprintf(run.weakness, sizeof run.weakness, "%s", event->reason);
+    }
+    count_task();
 }
 
 // A pipe or a terminal has nothing to sync, and neither has a file that is not to be read.
@@ -216,7 +246,7 @@ bool durable_end(cleave_node *node, path_list outputs, bool succeeded) {
     interrupt_hold();
     if (succeeded) {
         conclude(node, "collected", FORGETTING_SECONDS);
-    } else if (run.is_safe || run.is_resumed) {
+    } else if (run.has_stored || run.is_resumed) {
         tell_how_to_resume("once that is mended,");
     } else {
         unlink(run.docket.path);

@@ -21,9 +21,12 @@ bool durable_inputs_are_unchanged(const docket *resumed);
 
 // The rest do nothing without --durable.
 
-// Once the node has the state folder. Complains and returns false if it fails. A workload
-// `has_steps` if it is several tasks.
-bool durable_begin(cleave_runtime *runtime, path_list inputs, bool has_steps);
+// Once the node has the state folder. Complains and returns false if it fails. The workload is safe
+// when all of its durable `tasks` are.
+bool durable_begin(cleave_runtime *runtime, path_list inputs, size_t tasks);
+
+// In place of one of them that cannot be made.
+void durable_skip(void);
 
 // For the workload's tasks; 0 without --durable.
 uint64_t durable_id(void);

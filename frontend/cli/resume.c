@@ -13,7 +13,7 @@
 
 enum { MOST_KEEPERS = 32 };
 
-// Beside the workload's own options, these hold again unless they are given anew.
+// Beside the workload's own options and those of its team, these hold again unless given anew.
 static const char *const lasting[] = {"--group", "--join", "--discover", NULL};
 
 // These are relative to the folder that `resume` starts in, and not to the task's.
@@ -44,6 +44,7 @@ static bool holds_again(const command *chosen, const char *word, const option *r
         is_lasting |= strcmp(*name, row->name) == 0;
     }
     return options_find((const option *[]){chosen->options[0], NULL}, word) ||
+           (options_find((const option *[]){team_options, NULL}, word) && !team_option_given()) ||
            (is_lasting && !(row->argument && *(const char **)row->target));
 }
 

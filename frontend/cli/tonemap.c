@@ -124,7 +124,6 @@ static int run_album(const char *const *inputs, const char *const *outputs, size
         .name = "tonemap",
         .kernels = (const char *[]){"tonemap_measure", "tonemap_map", NULL},
         .computations = count,
-        .has_steps = true,
         .inputs = {inputs, count},
         .outputs = {outputs, count},
         .prepare = prepare,

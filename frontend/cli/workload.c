@@ -62,7 +62,7 @@ static FILE *summary_stream(const workload *work, const workload_desc *desc) {
 static bool run_and_report(workload *work, const workload_desc *desc, double start) {
     json_t *result = json_object();
     progress_start(desc->name, (uint64_t)desc->computations * repeat);
-    bool succeeded = durable_begin(work->runtime, desc->inputs, desc->has_steps) &&
+    bool succeeded = durable_begin(work->runtime, desc->inputs, desc->computations) &&
                      desc->run(work, result, desc->user);
     clear_status();
     succeeded = durable_end(work->node, desc->outputs, succeeded);
@@ -172,6 +172,7 @@ bool workload_repeats(void) {
 }
 
 void workload_skip(void) {
+    durable_skip();
     progress_advance(repeat);
 }
 

@@ -36,8 +36,7 @@ typedef struct workload_desc {
     const char *name;
     const char *const *kernels; // those whose indices the report counts, ending with null
     size_t owned_indices;       // if not 0, the tally records the owner of so many
-    size_t computations;        // calls of workload_compute that are planned; 0 if unknown
-    bool has_steps;             // it is several tasks, one after another
+    size_t computations;        // calls of workload_compute, of one durable task each; 0 if unknown
     bool prints_data;           // so the summary must keep off standard output
     path_list inputs, outputs;
 

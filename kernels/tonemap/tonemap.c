@@ -110,7 +110,9 @@ cleave_status cleave_tonemap(cleave_runtime *runtime, const cleave_tonemap_desc 
         .args = {input, cleave_reduce(stats, &stats_reducer), cleave_value(source)},
         .grain = GRAIN,
         .priority = desc->priority,
-        .durable = desc->durable,
+        // Measuring costs less than storing the pixels would, so it is never durable. It must then
+        // come to the same bits again, or the second task's stored results would not be taken.
+        .reproducible = desc->durable != 0,
     };
     const cleave_task_desc map = {
         .kernel = &clv_tonemap_map,

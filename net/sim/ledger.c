@@ -150,6 +150,7 @@ static void describe(void *self, void *task, cleave_ledger_info *info) {
         .last_open = round->open_count ? cleave_ranges_last(&round->open) : (cleave_range){0},
         .step_count = 1,
         .arg_count = (unsigned)round->job->n_args,
+        .lend_only = round->task->desc.lend_only,
         .closed = round->closed,
         .seconds_per_index = round->seconds_per_index,
     };

@@ -37,13 +37,13 @@ bool clv_sim_has_recruited(void *node) {
 }
 
 bool clv_sim_recruits(const clv_sim_node *node) {
-    return node->protocol && clv_team_exists(node->protocol);
+    return node->protocol && clv_team_own(node->protocol);
 }
 
 void clv_sim_check_committer(const clv_sim_node *origin, const cleave_node_event *event) {
     if (!clv_sim_recruits(origin) || event->kind != CLEAVE_NODE_COMMITTED ||
         event->node_id == origin->contact.id ||
-        clv_team_has_had(origin->protocol, event->node_id)) {
+        clv_team_has_had(clv_team_own(origin->protocol), event->node_id)) {
         return;
     }
     const clv_sim_task *task;

@@ -213,6 +213,8 @@ typedef struct clv_sim_task_desc {
     // An id, for one round without resident buffers. Tasks with the same one have the same inputs.
     uint64_t durable;
 
+    bool lend_only;
+
     bool fails; // the kernel does, at `failing_index`
     size_t failing_index;
 

@@ -80,6 +80,8 @@ static bool is_right_end(const clv_sim_task *task, cleave_status status) {
     case CLEAVE_NODE_LOST:
         return task->desc.resident &&
                !clv_sim_is_quiet_since(task->origin->sim, task->submitted_at);
+    case CLEAVE_NO_DEVICE:
+        return task->desc.lend_only;
     case CLEAVE_NO_SPACE: // the store's
     case CLEAVE_TIMEOUT:
         return task->desc.durable;

@@ -68,7 +68,7 @@ static void cut_piece(worker *self, const Clv__Job *job, cleave_range from) {
 
 static bool take_own_piece(worker *self) {
     clv_sim_round *round = TAILQ_FIRST(&self->node->rounds);
-    while (round && round->open_count == 0) {
+    while (round && (round->open_count == 0 || round->task->desc.lend_only)) {
         round = TAILQ_NEXT(round, link);
     }
     if (!round) {

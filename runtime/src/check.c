@@ -3,6 +3,7 @@
 #include "buffer.h"
 #include "errors.h"
 #include "windows.h"
+#include <cleave/ledger.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -69,10 +70,7 @@ static cleave_status check_slice(place at, const cleave_arg *arg, clv_plan *plan
     }
     const size_t rows = clv_divide_up(plan->count, shape.indices_per_row);
     const size_t size = arg->buffer->size;
-    size_t end = 0;
-    if (rows && (__builtin_mul_overflow(rows - 1, shape.stride, &end) ||
-                 __builtin_add_overflow(end, shape.offset, &end) ||
-                 __builtin_add_overflow(end, shape.length, &end) || end > size)) {
+    if (!cleave_rows_fit(rows, shape.offset, shape.stride, shape.length, size)) {
         return reject(at, CLEAVE_OUT_OF_BOUNDS,
                       "the slice's %zu rows (offset %zu, stride %zu, length %zu) do not fit its "
                       "buffer of %zu bytes",

@@ -19,7 +19,7 @@ typedef struct cleave_tonemap_desc {
     double white;               // the scaled luminance that turns white; default: the largest
     double gamma;               // default 2.2
     cleave_priority priority;
-    uint64_t durable; // as in a task
+    uint64_t durable; // for the second task; the first then runs on one device of this machine
     cleave_finish_fn *finish;
     void *user;
 } cleave_tonemap_desc;

@@ -10,9 +10,12 @@
 // To collect a task, submit it again with the same id: from any process, on any node. Tasks may
 // share an id. Stored results are used only for the same kernels, values and input bytes.
 //
-// The task starts once it is stored, which `observe` hears of as CLEAVE_NODE_ENTRUSTED. It fails
-// with CLEAVE_NO_SPACE if no other node can keep it, and with CLEAVE_INVALID if it cannot travel or
-// has resident buffers. One that fails or is cancelled is deleted. Destroying the node is no
+// The task starts once it is stored, which `observe` hears of as CLEAVE_NODE_ENTRUSTED. The event's
+// `reason` is null if the task would outlast this node and any one other, and else says why not.
+//
+// It fails with CLEAVE_NO_SPACE if no other node has room for its inputs or its results, and with
+// CLEAVE_INVALID if it cannot travel or has resident buffers. One that is cancelled or fails is
+// deleted, unless it is `lend_only` and fails for want of helpers. Destroying the node is no
 // cancellation: the others carry on.
 #ifndef CLEAVE_DURABLE_H
 #define CLEAVE_DURABLE_H

@@ -72,11 +72,11 @@ static bool set_out(const clv_paper *paper, clv_carriage *carriage, const char *
 }
 
 // One chunk a tick, so that heartbeats go on.
-static cleave_status add_chunk(clv_protocol *protocol, clv_carriage *out, size_t size,
-                               clv_reader *read, void *source) {
-    const cleave_range bytes = {out->moved, out->moved + MIN(size - out->moved, CLV_STORE_CHUNK)};
+static cleave_status add_chunk(clv_protocol *protocol, clv_carriage *out, clv_cargo cargo) {
+    const cleave_range bytes = {out->moved,
+                                out->moved + MIN(cargo.size - out->moved, CLV_STORE_CHUNK)};
     void *chunk = malloc(clv_span(bytes));
-    const cleave_status status = chunk ? read(source, bytes, chunk) : CLEAVE_NO_MEMORY;
+    const cleave_status status = chunk ? cargo.read(cargo.source, bytes, chunk) : CLEAVE_NO_MEMORY;
     if (status) {
         free(chunk);
         return status;
@@ -88,25 +88,25 @@ static cleave_status add_chunk(clv_protocol *protocol, clv_carriage *out, size_t
     return CLEAVE_BUSY;
 }
 
-cleave_status clv_carry_out(clv_paper *paper, const char *leaf, size_t size, clv_reader *read,
-                            void *source) {
+cleave_status clv_carry_out(clv_paper *paper, clv_cargo cargo) {
     clv_protocol *protocol = paper->protocol;
     clv_carriage *out = &paper->out;
     if (out->call && clv_call_look(out->call)->status == CLEAVE_NO_SPACE && !out->is_single) {
         clv_carriage_clear(protocol, out);
         out->is_single = true;
     }
-    const clv_call_desc put = {
-        .kind = CLV_PUT, .copies = out->is_single, .size = size, .elsewhere = paper->is_origin};
-    if (!set_out(paper, out, leaf, put)) {
+    const clv_call_desc put = {.kind = CLV_PUT,
+                               .copies = out->is_single,
+                               .size = cargo.size + cargo.spare,
+                               .elsewhere = paper->is_origin};
+    if (!set_out(paper, out, cargo.leaf, put)) {
         return CLEAVE_NO_MEMORY;
     }
     if (clv_call_look(out->call)->is_over) {
         return clv_call_look(out->call)->status;
     }
-    if (out->moved < size) {
-        return clv_put_has_room(out->call) ? add_chunk(protocol, out, size, read, source)
-                                           : CLEAVE_BUSY;
+    if (out->moved < cargo.size) {
+        return clv_put_has_room(out->call) ? add_chunk(protocol, out, cargo) : CLEAVE_BUSY;
     }
     if (!out->is_closed) {
         clv_put_close(protocol, out->call);
@@ -153,8 +153,7 @@ typedef struct clv_sweep {
     clv_sweep_kind kind;
     double list_at;
     clv_call *list, *deletions[DELETIONS_AT_ONCE];
-    size_t left; // of the list's files. Taken from the end, a task's description goes first
-    bool is_listed;
+    size_t taken; // of the list's files, from the end, so that a task's description goes first
 } clv_sweep;
 
 bool clv_sweep_start(clv_protocol *protocol, clv_task_key key, clv_sweep_kind kind) {
@@ -186,7 +185,7 @@ static bool lists_a_job(const clv_call_state *listed) {
 }
 
 // Returns whether any deletion is under way.
-static bool delete_listed(clv_protocol *protocol, clv_sweep *sweep) {
+static bool delete_listed(clv_protocol *protocol, clv_sweep *sweep, const clv_call_state *listed) {
     bool is_busy = false;
     for (clv_call **call = sweep->deletions; call < sweep->deletions + DELETIONS_AT_ONCE; call++) {
         const clv_call_state *state = *call ? clv_call_look(*call) : NULL;
@@ -197,8 +196,8 @@ static bool delete_listed(clv_protocol *protocol, clv_sweep *sweep) {
             clv_call_end(protocol, *call);
             *call = NULL;
         }
-        if (!*call && sweep->left > 0) {
-            const char *name = clv_call_look(sweep->list)->files[--sweep->left]->record->name;
+        if (!*call && !listed->status && sweep->taken < listed->count) {
+            const char *name = listed->files[listed->count - ++sweep->taken]->record->name;
             *call = clv_call_start(protocol,
                                    &(clv_call_desc){.kind = CLV_DELETE, .name = name, .copies = 1});
         }
@@ -233,18 +232,14 @@ static bool advance(clv_protocol *protocol, clv_sweep *sweep) {
     if (!listed || !listed->is_over) {
         return false;
     }
-    if (!sweep->is_listed && !listed->status) {
-        if (listed->count == 0 || (sweep->kind == CLV_SWEEP_ORPHANS && lists_a_job(listed))) {
-            return true;
-        }
-        sweep->left = listed->count;
-        sweep->is_listed = true;
+    if (!listed->status && sweep->taken == 0 &&
+        (listed->count == 0 || (sweep->kind == CLV_SWEEP_ORPHANS && lists_a_job(listed)))) {
+        return true;
     }
-    if (!delete_listed(protocol, sweep)) {
+    if (!delete_listed(protocol, sweep, listed)) {
         clv_call_end(protocol, sweep->list);
         sweep->list = NULL;
-        sweep->is_listed = false;
-        sweep->left = 0;
+        sweep->taken = 0;
         clv_wake_by(protocol, sweep->list_at);
     }
     return false;

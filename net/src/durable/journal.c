@@ -105,7 +105,8 @@ void clv_journal_store(clv_paper *paper) {
     clv_name_results(leaf, paper->job, &parcel->indices);
     parcel->is_sealed = true;
     const cleave_status status =
-        *leaf ? clv_carry_out(paper, leaf, parcel->size, clv_read_memory, parcel->bytes)
+        *leaf ? clv_carry_out(paper, (clv_cargo){leaf, parcel->size, clv_read_memory,
+                                                 .source = parcel->bytes})
               : CLEAVE_OK;
     if (status == CLEAVE_OK) {
         drop_oldest(paper);
@@ -205,7 +206,9 @@ static void read_list(clv_paper *paper, const clv_call_state *listed) {
         const char *leaf = clv_parse_name(name, &(clv_task_key){0});
         if (leaf && listed->files[i]->whole > 0) {
             paper->has_job |= strcmp(leaf, CLV_JOB_FILE) == 0;
-            paper->has_inputs |= strcmp(leaf, CLV_INPUTS_FILE) == 0;
+            if (strcmp(leaf, CLV_INPUTS_FILE) == 0) {
+                clv_paper_take_input_keepers(paper, listed->files[i]);
+            }
             clv_parse_results(name, paper->job, &paper->stored);
         }
     }

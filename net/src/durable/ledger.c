@@ -36,8 +36,9 @@ bool clv_paper_is_complete(const clv_paper *paper) {
 
 // The paper closes the ledger itself, since it may have more to do.
 static void describe(void *self, void *task, cleave_ledger_info *info) {
-    clv_protocol *protocol = self;
+    (void)self;
     const clv_paper *paper = task;
+    clv_protocol *protocol = paper->protocol;
     *info = (cleave_ledger_info){.count = all_of(paper).end, .block = (size_t)paper->job->block};
     if (paper->task) {
         protocol->engine.describe(protocol->engine.self, paper->task, info);
@@ -71,8 +72,9 @@ static cleave_status claim(void *self, void *task, cleave_range within, size_t w
 
 static cleave_status read_input(void *self, void *task, unsigned arg, cleave_range indices,
                                 cleave_range bytes, void *into) {
-    const clv_engine *engine = &((clv_protocol *)self)->engine;
+    (void)self;
     const clv_paper *paper = task;
+    const clv_engine *engine = &paper->protocol->engine;
     if (!clv_set_covers(&paper->lent, indices)) {
         return CLEAVE_STALE;
     }
@@ -83,8 +85,9 @@ static cleave_status read_input(void *self, void *task, unsigned arg, cleave_ran
 
 // A steward has only the windows of its inputs.
 static cleave_status peek(void *self, void *task, unsigned arg, cleave_range bytes, void *into) {
-    const clv_engine *engine = &((clv_protocol *)self)->engine;
+    (void)self;
     const clv_paper *paper = task;
+    const clv_engine *engine = &paper->protocol->engine;
     return paper->is_origin && engine->peek
                ? engine->peek(engine->self, paper->task, arg, bytes, into)
                : CLEAVE_STALE;
@@ -142,8 +145,9 @@ static void give_back(void *self, void *task, cleave_range indices) {
 
 // A steward only stops. The origin, when it is back, meets the failure for itself.
 static void fail(void *self, void *task, cleave_status status, const char *why) {
-    clv_protocol *protocol = self;
+    (void)self;
     clv_paper *paper = task;
+    clv_protocol *protocol = paper->protocol;
     if (paper->is_origin) {
         paper->has_failed |= status == CLEAVE_NO_DEVICE;
         protocol->engine.fail(protocol->engine.self, paper->task, status, why);
@@ -159,18 +163,17 @@ static void release(void *self, void *task) {
 }
 
 bool clv_paper_open_ledger(clv_paper *paper) {
-    clv_engine *engine = &paper->protocol->durable->engine;
-    *engine = (clv_engine){.self = paper->protocol,
-                           .describe = describe,
-                           .claim = claim,
-                           .read = read_input,
-                           .peek = peek,
-                           .commit = commit,
-                           .give_back = give_back,
-                           .fail = fail,
-                           .release = release};
+    static const clv_engine engine = {.describe = describe,
+                                      .claim = claim,
+                                      .read = read_input,
+                                      .peek = peek,
+                                      .commit = commit,
+                                      .give_back = give_back,
+                                      .fail = fail,
+                                      .release = release};
     clv_paper_reckon(paper);
-    if ((paper->own = clv_own_open(paper->protocol, engine, paper, paper->job))) {
+    if ((paper->own = clv_own_open(paper->protocol, &engine, paper, paper->job))) {
+        paper->own->inherited_team = paper->team;
         paper->own->is_foreign = !paper->is_origin;
         paper->own->keep = clv_journal_keep;
     }
@@ -190,6 +193,7 @@ void clv_paper_employ(clv_paper *paper) {
     clv_protocol *protocol = paper->protocol;
     clv_own *own = paper->own;
     own->is_idle = own->ledger.lend_only ||
+                   (paper->team && !clv_team_has(paper->team, protocol->id)) ||
                    clv_speed_of(protocol, paper->job->signature)->declined ||
                    clv_lending_to(protocol, protocol->id, paper->job) >= CLEAVE_LENDING_STOPPED;
     if (own->is_idle) {

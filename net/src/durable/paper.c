@@ -32,7 +32,7 @@ clv_paper *clv_paper_start(clv_protocol *protocol, clv_task_key key, void *task,
     return paper;
 }
 
-// The newest, which is an origin's if there is one.
+// The newest.
 clv_paper *clv_paper_find(const clv_protocol *protocol, clv_task_key key) {
     clv_paper *found = NULL;
     clv_paper *paper = NULL;
@@ -52,8 +52,10 @@ static void stop_lending(clv_paper *paper, bool tell) {
         engine->give_back(engine->self, paper->task, (cleave_range){0, (size_t)paper->job->count});
         engine->release(engine->self, paper->task);
     }
+    clv_team_disband(paper->team);
+    paper->team = NULL;
     paper->task = NULL;
-    paper->job = paper->copy;
+    paper->job = paper->charter ? paper->charter->job : NULL;
 }
 
 void clv_paper_close(clv_paper *paper) {
@@ -68,12 +70,12 @@ void clv_paper_free(clv_paper *paper) {
     clv_carriage_clear(protocol, &paper->out);
     clv_carriage_clear(protocol, &paper->in);
     clv_call_end(protocol, paper->find);
-    for (size_t i = 0; paper->inputs && i < paper->copy->n_buffers; i++) {
+    for (size_t i = 0; paper->inputs && i < paper->charter->job->n_buffers; i++) {
         free(paper->inputs[i]);
     }
     free(paper->inputs);
-    if (paper->copy) {
-        clv__job__free_unpacked(paper->copy, NULL);
+    if (paper->charter) {
+        clv__charter__free_unpacked(paper->charter, NULL);
     }
     cleave_ranges_clear(&paper->open);
     cleave_ranges_clear(&paper->lent);
@@ -177,6 +179,14 @@ static void absorb(clv_paper *paper, const void *bytes, size_t size) {
     memcpy(&paper->key.digest, digest, sizeof paper->key.digest);
 }
 
+static bool draw_up_charter(clv_paper *paper) {
+    const clv_team *team = clv_team_own(paper->protocol);
+    Clv__Charter *charter = paper->charter =
+        clv_message_copy(&(Clv__Charter)CLV__CHARTER__INIT.base);
+    return charter && (charter->job = clv_message_copy(&paper->job->base)) &&
+           (!team || (charter->team = clv_team_describe(paper->protocol, team)));
+}
+
 // Of the job, only what is the same in every process counts.
 static cleave_status digest_job(clv_paper *paper) {
     Clv__Step steps[CLEAVE_MAX_STEPS];
@@ -198,7 +208,7 @@ static cleave_status digest_job(clv_paper *paper) {
     plain.n_args = paper->job->n_args;
     plain.args = paper->job->args;
     uint8_t *bytes = malloc(clv__job__get_packed_size(&plain));
-    if (!bytes || !(paper->copy = clv_message_copy(&paper->job->base))) {
+    if (!bytes || !draw_up_charter(paper)) {
         free(bytes);
         return CLEAVE_NO_MEMORY;
     }
@@ -232,7 +242,9 @@ static void digest(clv_paper *paper) {
 }
 
 static void start_lending(clv_paper *paper) {
-    if (clv_paper_open_ledger(paper)) {
+    const Clv__Team *team = paper->is_origin ? NULL : paper->charter->team;
+    if ((!team || (paper->team = clv_team_inherit(paper->protocol, team))) &&
+        clv_paper_open_ledger(paper)) {
         enter(paper, CLV_PAPER_LENDING);
     } else {
         give_up(paper, CLEAVE_NO_MEMORY, "out of memory");
@@ -252,56 +264,66 @@ static bool has_arrived(clv_paper *paper, const clv_carriage *carriage, cleave_s
     return status == CLEAVE_OK;
 }
 
-static void store_inputs(clv_paper *paper) {
-    const size_t size = inputs_size(paper->job);
-    if (size > 0 && !has_arrived(paper, &paper->out,
-                                 clv_carry_out(paper, CLV_INPUTS_FILE, size, read_inputs, paper))) {
-        return;
+// Returns whether the file is stored, and `take` has found another node among its holders.
+static bool hand_over(clv_paper *paper, clv_cargo cargo,
+                      bool (*take)(clv_paper *, const Clv__Listing *)) {
+    if (!has_arrived(paper, &paper->out, clv_carry_out(paper, cargo))) {
+        return false;
     }
-    if (paper->out.is_single) {
-        const clv_call_state *put = clv_call_look(paper->out.call);
-        if (put->count == 0 || put->files[0]->whole == 0 ||
-            put->files[0]->holders[0]->id == paper->protocol->id) {
-            give_up(
-                paper, CLEAVE_NO_SPACE,
-                "no other node has room for its inputs; a helper needs a state folder with room");
-            return;
-        }
-        clv_tell(paper->protocol, CLEAVE_LOG_WARNING,
-                 "only %s has room for the task's inputs, so the others cannot go on without it",
-                 put->files[0]->holders[0]->name);
+    const clv_call_state *put = clv_call_look(paper->out.call);
+    if (put->count == 0 || !take(paper, put->files[0])) {
+        give_up(paper, CLEAVE_NO_SPACE,
+                "no other node can keep it; a helper needs a state folder with room");
+        return false;
     }
     clv_carriage_clear(paper->protocol, &paper->out);
-    enter(paper, CLV_PAPER_STORING_JOB);
+    return true;
 }
 
-static cleave_status read_job(void *source, cleave_range bytes, void *into) {
-    (void)bytes; // a job is less than a chunk
-    clv__job__pack(source, into);
+static void store_inputs(clv_paper *paper) {
+    const clv_cargo inputs = {CLV_INPUTS_FILE, inputs_size(paper->job), read_inputs,
+                              .source = paper};
+    if (inputs.size == 0 || hand_over(paper, inputs, clv_paper_take_input_keepers)) {
+        enter(paper, CLV_PAPER_STORING_JOB);
+    }
+}
+
+static cleave_status read_charter(void *source, cleave_range bytes, void *into) {
+    (void)bytes; // a charter is less than a chunk
+    clv__charter__pack(source, into);
     return CLEAVE_OK;
 }
 
+// Only a node with room for the results can see the task through.
 static void store_job(clv_paper *paper) {
-    const size_t size = clv__job__get_packed_size(paper->copy);
-    if (!has_arrived(paper, &paper->out,
-                     clv_carry_out(paper, CLV_JOB_FILE, size, read_job, paper->copy))) {
-        return;
+    const cleave_range all = {0, (size_t)paper->job->count};
+    const clv_cargo charter = {CLV_JOB_FILE, clv__charter__get_packed_size(paper->charter),
+                               read_charter, paper->charter,
+                               .spare = clv_job_output_size(paper->job, all, false)};
+    if (hand_over(paper, charter, clv_paper_take_holders)) {
+        enter(paper, CLV_PAPER_GREETING);
     }
-    const clv_call_state *put = clv_call_look(paper->out.call);
-    if (put->count > 0 && clv_paper_take_holders(paper, put->files[0])) {
-        clv_carriage_clear(paper->protocol, &paper->out);
-        paper->list_at = paper->has_files ? 0 : paper->list_at;
-        start_lending(paper);
-    } else {
-        give_up(paper, CLEAVE_NO_SPACE,
-                "no other node keeps files; a helper needs a state folder with room");
+}
+
+// Returns whether a steward on the origin's own node has results left to store.
+static bool relieve_steward(const clv_paper *origin) {
+    bool has_one = false;
+    clv_paper *paper = NULL;
+    TAILQ_FOREACH (paper, &origin->protocol->durable->papers, link) {
+        if (!paper->is_origin && clv_is_same_task(paper->key, origin->key)) {
+            has_one = true;
+            if (paper->stage < CLV_PAPER_CLOSING) {
+                clv_paper_close(paper);
+            }
+        }
     }
+    return has_one;
 }
 
 // The list that counts is the one after the stewards have stored their last results.
 static void greet(clv_paper *paper) {
     clv_protocol *protocol = paper->protocol;
-    if ((paper->is_announced && !paper->awaited) ||
+    if ((!relieve_steward(paper) && (paper->is_announced || paper->is_sole_holder)) ||
         clv_is_due(protocol, paper->staged_at + protocol->timeout)) {
         paper->list_at = 0;
         paper->lists = 0;
@@ -335,8 +357,9 @@ static void load_job(clv_paper *paper) {
     if (!has_arrived(paper, &paper->in, clv_carry_in(paper, CLV_JOB_FILE))) {
         return;
     }
-    paper->job = paper->copy =
-        paper->in.bytes ? clv__job__unpack(NULL, paper->in.moved, paper->in.bytes) : NULL;
+    paper->charter =
+        paper->in.bytes ? clv__charter__unpack(NULL, paper->in.moved, paper->in.bytes) : NULL;
+    paper->job = paper->charter ? paper->charter->job : NULL;
     clv_carriage_clear(paper->protocol, &paper->in);
     const char *fault = clv_job_fault(paper->job);
     if (fault || paper->job->count > PTRDIFF_MAX / 2 || paper->job->block > PTRDIFF_MAX / 2 ||
@@ -345,7 +368,7 @@ static void load_job(clv_paper *paper) {
         give_up(paper, CLEAVE_BAD_FILE, fault ? fault : "it is no job for this node");
         return;
     }
-    paper->copy->id = clv_random(paper->protocol);
+    paper->charter->job->id = clv_random(paper->protocol);
     enter(paper, CLV_PAPER_LOOKING);
 }
 
@@ -387,7 +410,6 @@ static void look(clv_paper *paper) {
     } else if (paper->lists > 0 && paper->is_origin) {
         const bool is_stored =
             paper->has_job && (paper->has_inputs || inputs_size(paper->job) == 0);
-        paper->awaited = is_stored ? ~0U : 0;
         enter(paper, is_stored ? CLV_PAPER_GREETING : CLV_PAPER_STORING_INPUTS);
     } else if (paper->lists > 0 && has_work(paper)) {
         enter(paper, CLV_PAPER_LOADING_INPUTS);

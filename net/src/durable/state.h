@@ -44,6 +44,13 @@ typedef struct clv_parcel {
     bool is_sealed;
 } clv_parcel;
 
+// Another node that has the description.
+typedef struct clv_holder {
+    clv_id id;
+    bool is_awaited; // it owes a CLEAR
+    bool is_able;    // to run the task, by its last CLEAR
+} clv_holder;
+
 typedef enum clv_paper_stage {
     CLV_PAPER_DIGESTING,   // an origin starts here
     CLV_PAPER_LOADING_JOB, // and a steward here
@@ -51,7 +58,7 @@ typedef enum clv_paper_stage {
     CLV_PAPER_STORING_INPUTS,
     CLV_PAPER_STORING_JOB,
     CLV_PAPER_LOADING_INPUTS,
-    CLV_PAPER_GREETING, // an origin that has returned waits for the stewards to stand down
+    CLV_PAPER_GREETING, // an origin waits for the holders to answer, and for stewards to stand down
     CLV_PAPER_CATCHING_UP,
     CLV_PAPER_LENDING,
     CLV_PAPER_CLOSING, // until the last results are stored
@@ -69,12 +76,13 @@ typedef struct clv_paper {
     bool has_failed;   // under a steward, or at an origin for want of a device
 
     const Clv__Job *job;
-    void *task;       // the engine's, until an origin releases it
-    uint64_t number;  // of that, for events
-    Clv__Job *copy;   // of the job, which outlasts the task
-    uint8_t **inputs; // a steward's, for each buffer that is read
-    clv_own *own;     // while it lends
-    size_t digested;  // bytes of the inputs
+    void *task;            // the engine's, until an origin releases it
+    uint64_t number;       // of that, for events
+    Clv__Charter *charter; // has a copy of the job, which outlasts the task
+    clv_team *team;        // a steward's, if the origin had one
+    uint8_t **inputs;      // a steward's, for each buffer that is read
+    clv_own *own;          // while it lends
+    size_t digested;       // bytes of the inputs
 
     // An index is open unless it is lent, done, or stored and not lost.
     cleave_ranges open, lent, done, stored, lost;
@@ -98,16 +106,17 @@ typedef struct clv_paper {
     clv_call *find;
     double find_at, beat_at;
     uint64_t incarnation;
-    clv_id holders[CLEAVE_MAX_COPIES]; // in the order of succession
+    clv_holder holders[CLEAVE_MAX_COPIES]; // in the order of succession
     unsigned holder_count;
-    unsigned awaited; // a bit for each that owes a CLEAR
-    bool is_announced;
+    unsigned input_keepers;     // other nodes
+    clv_id input_keeper;        // one of them
+    char objection[CLV_REASON]; // of a holder that is not able
+    bool is_sole_holder, is_announced;
 } clv_paper;
 
 typedef struct clv_durable {
     TAILQ_HEAD(, clv_paper) papers;
     LIST_HEAD(, clv_sweep) sweeps;
-    clv_engine engine; // of the papers' ledgers
     clv_table watches;
     uint64_t epoch, serial; // how far the log of the store's replicas has been read
     int64_t expire_at;      // a date
@@ -131,9 +140,16 @@ void clv_parse_results(const char *name, const Clv__Job *job, cleave_ranges *ind
 typedef cleave_status clv_reader(void *source, cleave_range bytes, void *into);
 clv_reader clv_read_memory;
 
+typedef struct clv_cargo {
+    const char *leaf;
+    size_t size;
+    clv_reader *read;
+    void *source;
+    uint64_t spare; // bytes of room that its holders must have besides
+} clv_cargo;
+
 // These return CLEAVE_BUSY until they are over, as may `read`. The carriage is then to be cleared.
-cleave_status clv_carry_out(clv_paper *paper, const char *leaf, size_t size, clv_reader *read,
-                            void *source);
+cleave_status clv_carry_out(clv_paper *paper, clv_cargo cargo);
 cleave_status clv_carry_in(clv_paper *paper, const char *leaf);
 
 const char *clv_carriage_trouble(const clv_carriage *carriage);
@@ -197,6 +213,7 @@ void clv_paper_beat(clv_paper *paper);
 
 // False if no other node is among them.
 bool clv_paper_take_holders(clv_paper *paper, const Clv__Listing *job);
+bool clv_paper_take_input_keepers(clv_paper *paper, const Clv__Listing *inputs);
 
 // The steward has found nothing more to do.
 void clv_watch_rest(clv_protocol *protocol, clv_task_key key);

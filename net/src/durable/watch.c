@@ -2,7 +2,9 @@
 // of succession. A holder that hears nothing for its place's time becomes a steward. Two lenders
 // waste work but do no harm; a steward gives way to the origin, and to a steward with a lower id.
 #include "durable/state.h"
+#include "protocol/check.h"
 #include "store/replicas.h"
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,9 +16,10 @@ typedef struct watch {
     Clv__Record *record; // of the description
     clv_id lender;
     unsigned place;
-    double silent_at; // when the lender counts as lost
-    clv_id owed;      // a CLEAR
-    bool is_resting;  // until an origin is heard again
+    double silent_at;           // when the lender counts as lost
+    clv_id owed;                // a CLEAR
+    bool is_resting;            // until an origin is heard again
+    char objection[CLV_REASON]; // to running it here
 } watch;
 
 static void send_durable(clv_protocol *protocol, clv_id to, clv_task_key key,
@@ -24,47 +27,131 @@ static void send_durable(clv_protocol *protocol, clv_id to, clv_task_key key,
     message.base = (ProtobufCMessage)PROTOBUF_C_MESSAGE_INIT(&clv__durable__descriptor);
     message.id = key.id;
     message.key = key.digest;
+    message.objection = message.objection ? message.objection : (char[]){""};
     clv_send(protocol, to, CLV_ENVELOPE(DURABLE, durable, &message), CLV_INSIST);
 }
 
 // The lender's side
 
-static void announce(const clv_paper *paper, const Clv__Contact *holder) {
-    const cleave_node_desc *node = &paper->protocol->node;
-    if (node->observe && paper->task && !paper->is_announced) {
-        node->observe(node->user,
-                      &(cleave_node_event){.kind = CLEAVE_NODE_ENTRUSTED,
-                                           .node_id = holder->id,
-                                           .node = holder->name,
-                                           .address = holder->n_addresses ? *holder->addresses : "",
-                                           .task = paper->number,
-                                           .kernel = paper->job->steps[0]->kernel,
-                                           .indices = {0, (size_t)paper->job->count}});
+static clv_holder *holder_of(clv_paper *paper, clv_id id) {
+    for (unsigned i = 0; i < paper->holder_count; i++) {
+        if (paper->holders[i].id == id) {
+            return &paper->holders[i];
+        }
     }
+    return NULL;
 }
 
 bool clv_paper_take_holders(clv_paper *paper, const Clv__Listing *job) {
     clv_protocol *protocol = paper->protocol;
-    paper->holder_count = 0;
+    clv_holder holders[CLEAVE_MAX_COPIES] = {0};
+    unsigned count = 0;
     for (size_t i = 0; i < job->whole; i++) {
-        const Clv__Contact *holder = job->holders[i];
-        if (holder->id != protocol->id && clv_peers_learn(protocol, holder)) {
-            paper->holders[paper->holder_count++] = holder->id;
-            announce(paper, holder);
+        const Clv__Contact *contact = job->holders[i];
+        if (contact->id != protocol->id && clv_peers_learn(protocol, contact)) {
+            const clv_holder *known = holder_of(paper, contact->id);
+            const bool is_awaited = paper->is_origin && !paper->is_announced;
+            holders[count++] = known ? *known : (clv_holder){contact->id, .is_awaited = is_awaited};
         }
     }
-    paper->awaited &= (1U << paper->holder_count) - 1;
-    paper->is_announced |= paper->holder_count > 0;
+    memcpy(paper->holders, holders, sizeof holders);
+    paper->holder_count = count;
+    paper->is_sole_holder = count == 0 && job->whole > 0;
     paper->beat_at = protocol->now;
     paper->find_at = protocol->now + protocol->timeout / 2;
-    return paper->holder_count > 0;
+    return count > 0;
+}
+
+bool clv_paper_take_input_keepers(clv_paper *paper, const Clv__Listing *inputs) {
+    paper->input_keepers = 0;
+    paper->has_inputs = true;
+    for (size_t i = 0; i < inputs->whole; i++) {
+        const Clv__Contact *contact = inputs->holders[i];
+        if (contact->id != paper->protocol->id) {
+            paper->input_keeper = contact->id;
+            paper->input_keepers++;
+        }
+    }
+    return paper->input_keepers > 0;
+}
+
+// False if the task would outlast both its origin and any one other node.
+static bool find_weakness(const clv_paper *paper, char *why, size_t why_size) {
+    clv_protocol *protocol = paper->protocol;
+    unsigned able = 0;
+    clv_id needed = 0;
+    for (const clv_holder *each = paper->holders; each < paper->holders + paper->holder_count;
+         each++) {
+        able += each->is_able;
+        needed = each->is_able ? each->id : needed;
+    }
+    const char *lack = paper->holder_count == 1 ? "has room for it"
+                       : able == 1              ? "that keeps it can run it"
+                                                : NULL;
+    if (paper->has_inputs && paper->input_keepers < 2) {
+        needed = paper->input_keepers ? paper->input_keeper : protocol->id;
+        lack = "has room for its inputs";
+    }
+    if (able == 0) {
+        snprintf(why, why_size, "no node that keeps it can run it: %s", paper->objection);
+    } else if (lack) {
+        snprintf(why, why_size, "it goes on without this node only if %s stays: no other node %s",
+                 clv_peers_name(protocol, needed), lack);
+    }
+    return able == 0 || lack;
+}
+
+static void announce(clv_paper *paper) {
+    clv_protocol *protocol = paper->protocol;
+    char weakness[2 * CLV_REASON];
+    const bool is_weak = find_weakness(paper, weakness, sizeof weakness);
+    for (unsigned i = 0; protocol->node.observe && i < paper->holder_count; i++) {
+        const Clv__Contact *holder = clv_peers_contact(protocol, paper->holders[i].id);
+        protocol->node.observe(
+            protocol->node.user,
+            &(cleave_node_event){.kind = CLEAVE_NODE_ENTRUSTED,
+                                 .node_id = holder->id,
+                                 .node = holder->name,
+                                 .address = holder->n_addresses ? *holder->addresses : "",
+                                 .task = paper->number,
+                                 .kernel = paper->job->steps[0]->kernel,
+                                 .indices = {0, (size_t)paper->job->count},
+                                 .reason = is_weak ? weakness : NULL});
+    }
+    paper->is_announced = true;
+    clv_wake_by(protocol, protocol->now);
+}
+
+static bool have_all_cleared(const clv_paper *paper) {
+    bool have = paper->holder_count > 0;
+    for (unsigned i = 0; i < paper->holder_count; i++) {
+        have &= !paper->holders[i].is_awaited;
+    }
+    return have;
+}
+
+static void send_beats(clv_paper *paper) {
+    clv_protocol *protocol = paper->protocol;
+    for (unsigned i = 0; i < paper->holder_count; i++) {
+        const clv_holder *holder = &paper->holders[i];
+        const bool asks = holder->is_awaited && !paper->is_announced;
+        send_durable(protocol, holder->id, paper->key,
+                     (Clv__Durable){.is_origin = paper->is_origin,
+                                    .place = i,
+                                    .awaits = holder->is_awaited,
+                                    .job = asks ? paper->charter->job : NULL});
+    }
+    paper->beat_at = protocol->now + clv_interval(protocol);
+    clv_wake_by(protocol, paper->beat_at);
 }
 
 void clv_paper_beat(clv_paper *paper) {
     clv_protocol *protocol = paper->protocol;
     if (paper->incarnation != protocol->incarnation) { // it has slept, and missed much
         paper->incarnation = protocol->incarnation;
-        paper->awaited = paper->is_origin ? (1U << paper->holder_count) - 1 : 0;
+        for (unsigned i = 0; i < paper->holder_count; i++) {
+            paper->holders[i].is_awaited = paper->is_origin;
+        }
         paper->list_at = paper->beat_at = 0;
     }
     if (!paper->find && clv_is_due(protocol, paper->find_at)) {
@@ -81,28 +168,26 @@ void clv_paper_beat(clv_paper *paper) {
         clv_call_end(protocol, paper->find);
         paper->find = NULL;
     }
-    // A steward that is not lending yet may never be able to, and so is to keep nobody else from
-    // it.
+    if (paper->task && !paper->is_announced && have_all_cleared(paper)) {
+        announce(paper);
+    }
+    // A steward that is not lending yet may never be able to, and must keep nobody else from it.
     if (paper->stage >= CLV_PAPER_LOADING_INPUTS && clv_is_due(protocol, paper->beat_at)) {
-        for (unsigned i = 0; i < paper->holder_count; i++) {
-            send_durable(protocol, paper->holders[i], paper->key,
-                         (Clv__Durable){.is_origin = paper->is_origin,
-                                        .place = i,
-                                        .awaits = (paper->awaited >> i & 1) != 0});
-        }
-        paper->beat_at = protocol->now + clv_interval(protocol);
-        clv_wake_by(protocol, paper->beat_at);
+        send_beats(paper);
     }
 }
 
-static void take_clear(clv_protocol *protocol, clv_id from, clv_task_key key) {
+static void take_clear(clv_protocol *protocol, clv_id from, clv_task_key key,
+                       const char *objection) {
     clv_paper *paper = NULL;
     TAILQ_FOREACH (paper, &protocol->durable->papers, link) {
-        for (unsigned i = 0; clv_is_same_task(paper->key, key) && i < paper->holder_count; i++) {
-            if (paper->holders[i] == from) {
-                paper->awaited &= ~(1U << i);
-                paper->list_at = 0;
-            }
+        clv_holder *holder = clv_is_same_task(paper->key, key) ? holder_of(paper, from) : NULL;
+        if (holder) {
+            *holder = (clv_holder){from, .is_able = !*objection};
+            paper->list_at = 0;
+        }
+        if (holder && *objection) {
+            clv_copy_text(paper->objection, sizeof paper->objection, objection);
         }
     }
 }
@@ -131,12 +216,29 @@ void clv_watch_stand_back(clv_protocol *protocol, clv_task_key key) {
     }
 }
 
+static void vet(const clv_protocol *protocol, const Clv__Job *job, char objection[CLV_REASON]) {
+    const clv_engine *engine = &protocol->engine;
+    const char *fault = clv_job_fault(job);
+    if (fault || engine->accepts(engine->self, job, objection, CLV_REASON)) {
+        snprintf(objection, CLV_REASON, "%s", fault ? fault : "");
+    }
+}
+
+static void send_clear(clv_protocol *protocol, clv_id to, clv_task_key key, char *objection) {
+    send_durable(protocol, to, key,
+                 (Clv__Durable){.kind = CLV__DURABLE__KIND__CLEAR, .objection = objection});
+}
+
 static void take_lending(clv_protocol *protocol, clv_id from, clv_task_key key,
                          const Clv__Durable *message) {
     watch *watched = find_watch(protocol, key);
+    char *objection = watched ? watched->objection : (char[CLV_REASON]){""};
+    if (message->job) {
+        vet(protocol, message->job, objection);
+    }
     if (!watched) {
         if (message->awaits) {
-            send_durable(protocol, from, key, (Clv__Durable){.kind = CLV__DURABLE__KIND__CLEAR});
+            send_clear(protocol, from, key, objection);
         }
         return;
     }
@@ -157,7 +259,7 @@ static void take_lending(clv_protocol *protocol, clv_id from, clv_task_key key,
 void clv_durable_receive(clv_protocol *protocol, clv_id from, const Clv__Durable *message) {
     const clv_task_key key = {message->id, message->key};
     if (message->kind == CLV__DURABLE__KIND__CLEAR) {
-        take_clear(protocol, from, key);
+        take_clear(protocol, from, key, message->objection);
     } else if (message->kind == CLV__DURABLE__KIND__LENDING) {
         take_lending(protocol, from, key, message);
     }
@@ -248,8 +350,7 @@ static void keep_watch(clv_protocol *protocol, watch *watched) {
         return;
     }
     if (watched->owed && (!paper || paper->is_origin)) {
-        send_durable(protocol, watched->owed, watched->key,
-                     (Clv__Durable){.kind = CLV__DURABLE__KIND__CLEAR});
+        send_clear(protocol, watched->owed, watched->key, watched->objection);
         watched->owed = 0;
     }
     if (paper) {

@@ -6,10 +6,10 @@
 #include "node/crypto.h"
 #include "node/ratings.h"
 #include "power/watch.h"
+#include <cleave/thread.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <openssl/rand.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -273,28 +273,12 @@ static void shut_down(clv_loop *loop) {
 // Only this thread writes to sockets, so a SIGPIPE stays blocked here and ends with it.
 static void *run(void *self) {
     clv_loop *loop = self;
-    pthread_setname_np(pthread_self(), "cleave-node");
     while (!loop->stopping) {
         take_turn(loop);
     }
     clv_protocol_leave(loop->protocol, clv_uptime());
     shut_down(loop);
     return NULL;
-}
-
-static int start_thread(clv_loop *loop) {
-    // Faults stay unblocked, or they would kill the app before its crash handler ran.
-    static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS};
-    sigset_t blocked;
-    sigset_t before;
-    sigfillset(&blocked);
-    for (size_t i = 0; i < sizeof faults / sizeof *faults; i++) {
-        sigdelset(&blocked, faults[i]);
-    }
-    pthread_sigmask(SIG_BLOCK, &blocked, &before);
-    const int error = pthread_create(&loop->thread, NULL, run, loop);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return error;
 }
 
 // libevent prints, or even exits, if it gets no descriptors for a new base. So see that it can.
@@ -412,7 +396,8 @@ static cleave_status start(clv_loop *loop, clv_link_open *open, void *how) {
     if (status == CLEAVE_OK) {
         status = create_protocol(loop);
     }
-    const int error = status == CLEAVE_OK ? start_thread(loop) : 0;
+    const int error =
+        status == CLEAVE_OK ? cleave_thread_start(&loop->thread, "cleave-node", run, loop) : 0;
     return error ? cleave_fail(loop->runtime, CLEAVE_SYSTEM, "cannot start the node's thread: %s",
                                strerror(error))
                  : status;

@@ -16,6 +16,25 @@ cleave_recruit_desc clv_enquiry_wish(const Clv__Enquiry *enquiry) {
     return wish;
 }
 
+Clv__Enquiry clv_enquiry_for(cleave_recruit_desc *wish) {
+    Clv__Enquiry enquiry = CLV__ENQUIRY__INIT;
+    enquiry.helpers = wish->helpers;
+    enquiry.policy = wish->policy;
+    enquiry.least = wish->least;
+    enquiry.weights = wish->weights;
+    enquiry.n_least = enquiry.n_weights = CLEAVE_RESOURCES;
+    return enquiry;
+}
+
+bool clv_enquiry_has_sound_wish(const Clv__Enquiry *enquiry) {
+    if (!enquiry || enquiry->n_least != CLEAVE_RESOURCES ||
+        enquiry->n_weights != CLEAVE_RESOURCES) {
+        return false;
+    }
+    const cleave_recruit_desc wish = clv_enquiry_wish(enquiry);
+    return !clv_recruit_fault(&wish);
+}
+
 static bool has_passed(const Clv__Enquiry *enquiry, clv_id id) {
     return clv_position_of(enquiry->path, enquiry->n_path, id) < enquiry->n_path;
 }

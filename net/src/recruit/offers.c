@@ -54,6 +54,10 @@ double clv_speed_for_others(clv_protocol *protocol) {
 }
 
 static void send_back(clv_protocol *protocol, Clv__Offer offer, const clv_id *path, size_t length) {
+    if (path[length - 1] == protocol->id) { // a steward is a candidate for its own team
+        clv_teams_hear(protocol, &offer);
+        return;
+    }
     clv_id rest[CLV_MOST_HOPS];
     offer.path = memcpy(rest, path, length * sizeof *path);
     offer.n_path = length - 1;
@@ -117,8 +121,8 @@ void clv_offer_hear(clv_protocol *protocol, const Clv__Offer *offer) {
     post(protocol, offer);
     if (offer->n_path > 0) {
         send_back(protocol, *offer, offer->path, offer->n_path);
-    } else if (protocol->recruit->team.exists) {
-        clv_team_hear(protocol, offer);
+    } else {
+        clv_teams_hear(protocol, offer);
     }
 }
 

@@ -27,8 +27,9 @@ void clv_recruit_destroy(clv_protocol *protocol) {
 }
 
 void clv_recruit_tick(clv_protocol *protocol) {
-    if (protocol->recruit->team.exists) {
-        clv_team_tick(protocol);
+    clv_team *team = NULL;
+    LIST_FOREACH (team, &protocol->recruit->teams, link) {
+        clv_team_tick(protocol, team);
     }
     if (protocol->recruit->has_interviews) {
         clv_profiles_tick(protocol);
@@ -57,11 +58,7 @@ static bool is_way_back(const clv_protocol *protocol, const clv_id *path, size_t
 }
 
 static bool is_enquiry(const clv_protocol *protocol, clv_id from, const Clv__Enquiry *enquiry) {
-    if (enquiry->n_least != CLEAVE_RESOURCES || enquiry->n_weights != CLEAVE_RESOURCES) {
-        return false;
-    }
-    const cleave_recruit_desc wish = clv_enquiry_wish(enquiry);
-    return !clv_recruit_fault(&wish) && enquiry->id && enquiry->round < CLV_MOST_HOPS &&
+    return clv_enquiry_has_sound_wish(enquiry) && enquiry->id && enquiry->round < CLV_MOST_HOPS &&
            (unsigned)enquiry->reach <= CLV__ENQUIRY__REACH__EVERYONE && enquiry->n_path > 0 &&
            is_way_back(protocol, enquiry->path, enquiry->n_path) &&
            enquiry->path[enquiry->n_path - 1] == from &&

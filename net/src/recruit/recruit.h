@@ -5,6 +5,8 @@
 #include "protocol/core.h"
 #include "recruit.pb-c.h"
 
+typedef struct clv_team clv_team;
+
 bool clv_recruit_create(clv_protocol *protocol, const clv_protocol_desc *desc);
 void clv_recruit_destroy(clv_protocol *protocol);
 void clv_recruit_tick(clv_protocol *protocol);
@@ -37,16 +39,32 @@ void clv_efficiency_restore(clv_protocol *protocol, const char *name, clv_rating
 
 // For work sharing.
 
-bool clv_team_exists(const clv_protocol *protocol);
-bool clv_team_is_forlorn(const clv_protocol *protocol); // a search has just left it with nobody
-bool clv_team_has(const clv_protocol *protocol, clv_id id);
-bool clv_team_has_had(const clv_protocol *protocol, clv_id id);
+// The team of this node's own tasks, or null.
+clv_team *clv_team_own(const clv_protocol *protocol);
+
+bool clv_team_is_empty(const clv_team *team);
+bool clv_team_is_forlorn(const clv_protocol *protocol, const clv_team *team); // a search found none
+
+// Both are false for a null team.
+bool clv_team_has(const clv_team *team, clv_id id);
+bool clv_team_has_had(const clv_team *team, clv_id id);
+
+bool clv_teams_have(const clv_protocol *protocol, clv_id id);
 
 // These two have a chosen helper replaced, and do nothing for other nodes.
-void clv_team_lose(clv_protocol *protocol, clv_id id);
-void clv_team_excuse(clv_protocol *protocol, clv_id id, const char *why); // it has declined
+void clv_teams_lose(clv_protocol *protocol, clv_id id);
+void clv_team_excuse(clv_protocol *protocol, clv_team *team, clv_id id, const char *why);
 
 // A task has ended, and this helper's time per index was `ratio` of the slowest one's.
 void clv_efficiency_note(clv_protocol *protocol, clv_id id, double ratio);
+
+// For durable tasks, whose steward has a team for each, and may be in it like any other node.
+
+// For clv__team__free_unpacked(). Null if memory runs out.
+Clv__Team *clv_team_describe(clv_protocol *protocol, const clv_team *team);
+
+// Null if the description is malformed, or memory runs out.
+clv_team *clv_team_inherit(clv_protocol *protocol, const Clv__Team *described);
+void clv_team_disband(clv_team *inherited); // null is ignored
 
 #endif

@@ -28,12 +28,13 @@ typedef struct clv_merit {
     clv_notice *notice;
 } clv_merit;
 
-typedef struct clv_team {
+struct clv_team {
+    LIST_ENTRY(clv_team) link;
     cleave_recruit_desc wish; // with defaults resolved
     uint64_t salt;
     clv_table candidates;
     unsigned chosen;
-    bool exists, takes_all, floods, is_formed, has_vacancy;
+    bool is_inherited, takes_all, floods, is_formed, has_vacancy;
     double call_at;
     uint64_t summoned_for; // the newest job that had work to spare
 
@@ -41,14 +42,15 @@ typedef struct clv_team {
     unsigned round, answers;
     unsigned nodes; // in the tree when the latest began
     double due, pause;
-} clv_team;
+};
 
 typedef struct clv_recruit {
     clv_table blackboard, ratings, dossiers;
     bool has_interviews; // to send at the next tick
     clv_memory memory;
     uint64_t rating_serial;
-    clv_team team;
+    clv_team team;               // of the node's own tasks
+    LIST_HEAD(, clv_team) teams; // that, while it exists, and those that stewards have inherited
 
     struct clv_sighting {
         uint64_t id;
@@ -94,14 +96,19 @@ void clv_blackboard_strike(clv_protocol *protocol, clv_id id);
 void clv_rank(clv_protocol *protocol, const cleave_recruit_desc *wish, uint64_t salt,
               clv_merit *merits, size_t count);
 
-// enquiry.c. Both take a sound enquiry, whose path ends with the sender or, at the seeker, is
-// empty.
+// enquiry.c
+
+// An enquiry with only that filled in, which points into `wish`.
+Clv__Enquiry clv_enquiry_for(cleave_recruit_desc *wish);
+bool clv_enquiry_has_sound_wish(const Clv__Enquiry *enquiry);
+
+// Both take a sound enquiry, whose path ends with the sender or, at the seeker, is empty.
 cleave_recruit_desc clv_enquiry_wish(const Clv__Enquiry *enquiry);
 void clv_enquiry_hear(clv_protocol *protocol, const Clv__Enquiry *enquiry);
 
 // team.c
-void clv_team_hear(clv_protocol *protocol, const Clv__Offer *offer);
-void clv_team_tick(clv_protocol *protocol);
+void clv_teams_hear(clv_protocol *protocol, const Clv__Offer *offer);
+void clv_team_tick(clv_protocol *protocol, clv_team *team);
 
 // profiles.c
 void clv_profiles_tick(clv_protocol *protocol);

@@ -1,4 +1,4 @@
-// The helpers of this node's tasks: the search for them, the choice, and their replacement.
+// The helpers of a node's tasks: the search for them, the choice, and their replacement.
 #include "recruit/state.h"
 #include "work/origin.h"
 #include <stdio.h>
@@ -37,56 +37,126 @@ typedef struct candidate {
     char hindrance[REASON_SIZE]; // empty if it could be chosen
 } candidate;
 
-void clv_team_form(clv_protocol *protocol, const cleave_recruit_desc *desc, bool floods) {
-    clv_team *team = &protocol->recruit->team;
-    clv_table_clear(&team->candidates);
-    *team = (clv_team){0};
-    if (!desc) {
-        return;
-    }
-    *team = (clv_team){.wish = *desc,
-                       .salt = clv_random(protocol),
-                       .exists = true,
-                       .takes_all = desc->helpers == 0,
-                       .floods = floods};
+static void start_team(clv_protocol *protocol, clv_team *team, const cleave_recruit_desc *desc) {
+    *team =
+        (clv_team){.wish = *desc, .salt = clv_random(protocol), .takes_all = desc->helpers == 0};
     team->wish.helpers = team->takes_all ? CLEAVE_MAX_HELPERS : desc->helpers;
     if (desc->policy == CLEAVE_POLICY_AUTO) {
         const bool has_minimum =
             clv_shortfall((double[CLEAVE_RESOURCES]){0}, desc->least, 0) < CLEAVE_RESOURCES;
         team->wish.policy = has_minimum ? CLEAVE_POLICY_FIT : CLEAVE_POLICY_MCE;
     }
+    LIST_INSERT_HEAD(&protocol->recruit->teams, team, link);
 }
 
-static candidate *candidate_of(const clv_protocol *protocol, clv_id id) {
-    return clv_table_find(&protocol->recruit->team.candidates, id);
+static void end_team(clv_team *team) {
+    LIST_REMOVE(team, link);
+    clv_table_clear(&team->candidates);
+    *team = (clv_team){0};
 }
 
-bool clv_team_exists(const clv_protocol *protocol) {
-    return protocol->recruit->team.exists;
+clv_team *clv_team_own(const clv_protocol *protocol) {
+    return protocol->recruit->team.wish.helpers ? &protocol->recruit->team : NULL;
+}
+
+void clv_team_form(clv_protocol *protocol, const cleave_recruit_desc *desc, bool floods) {
+    clv_team *team = &protocol->recruit->team;
+    if (clv_team_own(protocol)) {
+        end_team(team);
+    }
+    if (desc) {
+        start_team(protocol, team, desc);
+        team->floods = floods;
+    }
+}
+
+static candidate *candidate_of(const clv_team *team, clv_id id) {
+    return team ? clv_table_find(&team->candidates, id) : NULL;
+}
+
+static void choose(const clv_protocol *protocol, clv_team *team, candidate *helper) {
+    helper->is_chosen = helper->was_chosen = true;
+    helper->notice.heard_at = helper->summon_at = team->call_at = protocol->now;
+    team->chosen++;
+}
+
+Clv__Team *clv_team_describe(clv_protocol *protocol, const clv_team *team) {
+    cleave_recruit_desc wish = team->wish;
+    wish.helpers = team->takes_all ? 0 : wish.helpers;
+    Clv__Enquiry enquiry = clv_enquiry_for(&wish);
+    Clv__Contact *chosen[CLEAVE_MAX_HELPERS];
+    Clv__Team draft = CLV__TEAM__INIT;
+    draft.wish = &enquiry;
+    draft.chosen = chosen;
+    for (size_t i = 0; i < team->candidates.count; i++) {
+        const candidate *each = clv_table_at(&team->candidates, i);
+        if (each->is_chosen) {
+            chosen[draft.n_chosen++] = clv_peers_contact(protocol, each->notice.entry.key);
+        }
+    }
+    return clv_message_copy(&draft.base);
+}
+
+// The origin's choice stands. Those of it that have gone fail the first roll calls.
+clv_team *clv_team_inherit(clv_protocol *protocol, const Clv__Team *described) {
+    clv_team *team = clv_enquiry_has_sound_wish(described->wish) ? malloc(sizeof *team) : NULL;
+    if (!team) {
+        return NULL;
+    }
+    const cleave_recruit_desc wish = clv_enquiry_wish(described->wish);
+    start_team(protocol, team, &wish);
+    team->is_inherited = team->is_formed = true;
+    for (size_t i = 0; i < described->n_chosen && team->chosen < team->wish.helpers; i++) {
+        const Clv__Contact *contact = described->chosen[i];
+        candidate *helper = clv_peers_learn(protocol, contact) && !candidate_of(team, contact->id)
+                                ? clv_table_add(&team->candidates, contact->id, sizeof *helper)
+                                : NULL;
+        if (helper) {
+            choose(protocol, team, helper);
+        }
+    }
+    return team;
+}
+
+void clv_team_disband(clv_team *inherited) {
+    if (inherited) {
+        end_team(inherited);
+        free(inherited);
+    }
 }
 
 bool clv_team_is_formed(const clv_protocol *protocol) {
-    return !clv_team_exists(protocol) || protocol->recruit->team.is_formed;
+    return !clv_team_own(protocol) || protocol->recruit->team.is_formed;
 }
 
-bool clv_team_is_forlorn(const clv_protocol *protocol) {
-    const clv_team *team = &protocol->recruit->team;
+bool clv_team_is_empty(const clv_team *team) {
+    return team->chosen == 0;
+}
+
+bool clv_team_is_forlorn(const clv_protocol *protocol, const clv_team *team) {
     return team->chosen == 0 && !team->search && !team->has_vacancy && team->pause > 0 &&
            protocol->now < team->due && clv_protocol_standing(protocol).nodes <= team->nodes;
 }
 
-bool clv_team_has(const clv_protocol *protocol, clv_id id) {
-    const candidate *found = candidate_of(protocol, id);
+bool clv_team_has(const clv_team *team, clv_id id) {
+    const candidate *found = candidate_of(team, id);
     return found && found->is_chosen;
 }
 
-bool clv_team_has_had(const clv_protocol *protocol, clv_id id) {
-    const candidate *found = candidate_of(protocol, id);
+bool clv_team_has_had(const clv_team *team, clv_id id) {
+    const candidate *found = candidate_of(team, id);
     return found && found->was_chosen;
 }
 
-static void dismiss(clv_protocol *protocol, candidate *helper, const char *why) {
-    clv_team *team = &protocol->recruit->team;
+bool clv_teams_have(const clv_protocol *protocol, clv_id id) {
+    const clv_team *team = LIST_FIRST(&protocol->recruit->teams);
+    while (team && !clv_team_has(team, id)) {
+        team = LIST_NEXT(team, link);
+    }
+    return team;
+}
+
+static void dismiss(clv_protocol *protocol, clv_team *team, candidate *helper, const char *why) {
     snprintf(helper->hindrance, sizeof helper->hindrance, "%s", why);
     helper->is_chosen = false;
     team->chosen--;
@@ -97,16 +167,19 @@ static void dismiss(clv_protocol *protocol, candidate *helper, const char *why) 
     clv_wake_by(protocol, protocol->now);
 }
 
-void clv_team_lose(clv_protocol *protocol, clv_id id) {
-    if (clv_team_has(protocol, id)) {
-        dismiss(protocol, candidate_of(protocol, id), "it was lost");
+void clv_teams_lose(clv_protocol *protocol, clv_id id) {
+    clv_team *team = NULL;
+    LIST_FOREACH (team, &protocol->recruit->teams, link) {
+        if (clv_team_has(team, id)) {
+            dismiss(protocol, team, candidate_of(team, id), "it was lost");
+        }
     }
 }
 
-void clv_team_excuse(clv_protocol *protocol, clv_id id, const char *why) {
-    if (clv_team_has(protocol, id)) {
-        candidate_of(protocol, id)->excused_until = protocol->now + EXCUSED_SECONDS;
-        dismiss(protocol, candidate_of(protocol, id), why);
+void clv_team_excuse(clv_protocol *protocol, clv_team *team, clv_id id, const char *why) {
+    if (clv_team_has(team, id)) {
+        candidate_of(team, id)->excused_until = protocol->now + EXCUSED_SECONDS;
+        dismiss(protocol, team, candidate_of(team, id), why);
     }
 }
 
@@ -139,16 +212,15 @@ static void find_hindrance(const clv_team *team, const Clv__Offer *offer, bool i
     }
 }
 
-void clv_team_hear(clv_protocol *protocol, const Clv__Offer *offer) {
-    clv_team *team = &protocol->recruit->team;
-    candidate *from = candidate_of(protocol, offer->node->id);
+static void hear(clv_protocol *protocol, clv_team *team, const Clv__Offer *offer) {
+    candidate *from = candidate_of(team, offer->node->id);
     if (!from && (team->candidates.count == MOST_CANDIDATES ||
                   !(from = clv_table_add(&team->candidates, offer->node->id, sizeof *from)))) {
         return;
     }
     memcpy(from->notice.amounts, offer->amounts, sizeof from->notice.amounts);
     from->notice.heard_at = protocol->now;
-    if (team->search && from->search != team->search) {
+    if (team->search && from->search != team->search && offer->node->id != protocol->id) {
         from->search = team->search;
         team->answers++;
         team->due = fmax(team->due, protocol->now + clv_patience(protocol));
@@ -156,15 +228,23 @@ void clv_team_hear(clv_protocol *protocol, const Clv__Offer *offer) {
     char why[REASON_SIZE];
     find_hindrance(team, offer, from->is_chosen, why);
     if (from->is_chosen && *why) {
-        dismiss(protocol, from, why);
+        dismiss(protocol, team, from, why);
     } else if (protocol->now >= from->excused_until) {
         memcpy(from->hindrance, why, sizeof why);
     }
 }
 
+void clv_teams_hear(clv_protocol *protocol, const Clv__Offer *offer) {
+    clv_team *team = NULL;
+    LIST_FOREACH (team, &protocol->recruit->teams, link) {
+        if (team->is_inherited || offer->node->id != protocol->id) {
+            hear(protocol, team, offer);
+        }
+    }
+}
+
 // All candidates in the policy's order, from malloc.
-static clv_merit *rank_candidates(clv_protocol *protocol) {
-    const clv_team *team = &protocol->recruit->team;
+static clv_merit *rank_candidates(clv_protocol *protocol, const clv_team *team) {
     clv_merit *merits = calloc(team->candidates.count + 1, sizeof *merits);
     if (merits) {
         for (size_t i = 0; i < team->candidates.count; i++) {
@@ -181,15 +261,12 @@ static bool is_spare(const clv_protocol *protocol, const candidate *node) {
            !clv_peers_has_left(protocol, node->notice.entry.key);
 }
 
-static void fill_vacancies(clv_protocol *protocol) {
-    clv_team *team = &protocol->recruit->team;
-    clv_merit *merits = rank_candidates(protocol);
+static void fill_vacancies(clv_protocol *protocol, clv_team *team) {
+    clv_merit *merits = rank_candidates(protocol, team);
     for (size_t i = 0; merits && i < team->candidates.count; i++) {
         candidate *next = (candidate *)merits[i].notice;
         if (team->chosen < team->wish.helpers && is_spare(protocol, next)) {
-            next->is_chosen = next->was_chosen = true;
-            next->notice.heard_at = next->summon_at = team->call_at = protocol->now;
-            team->chosen++;
+            choose(protocol, team, next);
             clv_tell(protocol, team->is_formed ? CLEAVE_LOG_WARNING : CLEAVE_LOG_INFO,
                      "%s is chosen as a helper", clv_peers_name(protocol, next->notice.entry.key));
         }
@@ -198,25 +275,22 @@ static void fill_vacancies(clv_protocol *protocol) {
     team->has_vacancy = false;
 }
 
-static void start_round(clv_protocol *protocol, unsigned round) {
-    clv_team *team = &protocol->recruit->team;
-    Clv__Enquiry enquiry = CLV__ENQUIRY__INIT;
+static void offer_self(clv_protocol *protocol, const clv_team *team) {
+    clv_offer_send(protocol, &protocol->id, 1, team->wish.least, true);
+}
+
+static void start_round(clv_protocol *protocol, clv_team *team, unsigned round) {
+    Clv__Enquiry enquiry = clv_enquiry_for(&team->wish);
     enquiry.id = team->search;
     enquiry.round = team->round = round;
     enquiry.hops = rounds[round].hops;
     enquiry.reach = team->nodes <= SMALL_TREE ? CLV__ENQUIRY__REACH__EVERYONE : rounds[round].reach;
-    enquiry.helpers = team->wish.helpers;
-    enquiry.policy = team->wish.policy;
-    enquiry.least = team->wish.least;
-    enquiry.weights = team->wish.weights;
-    enquiry.n_least = enquiry.n_weights = CLEAVE_RESOURCES;
     clv_enquiry_hear(protocol, &enquiry);
     team->due = protocol->now +
                 (round == LAST_ROUND ? protocol->timeout : enquiry.hops * clv_patience(protocol));
 }
 
-static void start_search(clv_protocol *protocol, unsigned nodes) {
-    clv_team *team = &protocol->recruit->team;
+static void start_search(clv_protocol *protocol, clv_team *team, unsigned nodes) {
     for (size_t i = team->candidates.count; i-- > 0;) {
         candidate *each = clv_table_at(&team->candidates, i);
         const bool is_crowded = team->candidates.count > MOST_CANDIDATES / 2;
@@ -228,11 +302,14 @@ static void start_search(clv_protocol *protocol, unsigned nodes) {
     team->search = clv_random(protocol) | 1;
     team->answers = 0;
     team->nodes = nodes;
-    start_round(protocol, nodes <= SMALL_TREE || team->takes_all || team->floods ? LAST_ROUND : 0);
+    if (team->is_inherited) {
+        offer_self(protocol, team);
+    }
+    const bool asks_all = nodes <= SMALL_TREE || team->takes_all || team->floods;
+    start_round(protocol, team, asks_all ? LAST_ROUND : 0);
 }
 
-static bool has_found_enough(const clv_protocol *protocol) {
-    const clv_team *team = &protocol->recruit->team;
+static bool has_found_enough(const clv_protocol *protocol, const clv_team *team) {
     size_t count = team->chosen;
     for (size_t i = 0; i < team->candidates.count; i++) {
         count += is_spare(protocol, clv_table_at(&team->candidates, i));
@@ -240,9 +317,8 @@ static bool has_found_enough(const clv_protocol *protocol) {
     return count >= team->wish.helpers;
 }
 
-static void end_search(clv_protocol *protocol) {
-    clv_team *team = &protocol->recruit->team;
-    fill_vacancies(protocol);
+static void end_search(clv_protocol *protocol, clv_team *team) {
+    fill_vacancies(protocol, team);
     if (!team->is_formed && team->chosen == 0) {
         clv_tell(protocol, CLEAVE_LOG_WARNING,
                  "no node fits as a helper; the work starts, and the search goes on");
@@ -258,25 +334,24 @@ static void end_search(clv_protocol *protocol) {
     clv_wake_by(protocol, protocol->now); // a task may be waiting for the verdict
 }
 
-static void search(clv_protocol *protocol) {
-    clv_team *team = &protocol->recruit->team;
+static void search(clv_protocol *protocol, clv_team *team) {
     const unsigned nodes = clv_protocol_standing(protocol).nodes;
     if (team->has_vacancy && !team->search) {
-        fill_vacancies(protocol);
+        fill_vacancies(protocol, team);
         team->due = team->pause = 0;
     }
     const bool is_short = team->chosen < team->wish.helpers && !TAILQ_EMPTY(&protocol->work->own);
     const bool has_grown = nodes > team->nodes && nodes <= SMALL_TREE;
     if (!team->search &&
         (!team->is_formed || (is_short && (has_grown || clv_is_due(protocol, team->due))))) {
-        start_search(protocol, nodes);
+        start_search(protocol, team, nodes);
     }
     const bool have_all_answered = team->answers + 1 >= nodes;
     if (team->search && (have_all_answered || protocol->now >= team->due)) {
-        if (have_all_answered || team->round == LAST_ROUND || has_found_enough(protocol)) {
-            end_search(protocol);
+        if (have_all_answered || team->round == LAST_ROUND || has_found_enough(protocol, team)) {
+            end_search(protocol, team);
         } else {
-            start_round(protocol, team->round + 1);
+            start_round(protocol, team, team->round + 1);
         }
     }
     if (team->search || is_short) {
@@ -291,12 +366,13 @@ static void summon(clv_protocol *protocol, const candidate *helper, bool has_wor
     CLV_SEND_RECRUIT(protocol, helper->notice.entry.key, SUMMONS, summons, &summons, CLV_INSIST);
 }
 
-static void call_roll(clv_protocol *protocol) {
-    clv_team *team = &protocol->recruit->team;
+static void call_roll(clv_protocol *protocol, clv_team *team) {
     for (size_t i = 0; i < team->candidates.count; i++) {
         candidate *each = clv_table_at(&team->candidates, i);
-        if (each->is_chosen && protocol->now > each->notice.heard_at + protocol->timeout) {
-            clv_team_lose(protocol, each->notice.entry.key);
+        if (each->is_chosen && each->notice.entry.key == protocol->id) {
+            offer_self(protocol, team);
+        } else if (each->is_chosen && protocol->now > each->notice.heard_at + protocol->timeout) {
+            dismiss(protocol, team, each, "it was lost");
         } else if (each->is_chosen) {
             summon(protocol, each, false);
         }
@@ -306,14 +382,13 @@ static void call_roll(clv_protocol *protocol) {
 }
 
 // The tree is not told of a team's work, so a helper that holds none of it is.
-static void summon_idle(clv_protocol *protocol, const clv_own *own) {
-    clv_team *team = &protocol->recruit->team;
+static void summon_idle(clv_protocol *protocol, clv_team *team, const clv_own *own) {
     const bool is_new = team->summoned_for != own->job->id;
     team->summoned_for = own->job->id;
     for (size_t i = 0; i < team->candidates.count; i++) {
         candidate *each = clv_table_at(&team->candidates, i);
         const clv_helper *helper = clv_table_find(&own->helpers, each->notice.entry.key);
-        if (!each->is_chosen) {
+        if (!each->is_chosen || each->notice.entry.key == protocol->id) {
             continue;
         }
         if (helper && helper->held.count > 0) {
@@ -326,21 +401,20 @@ static void summon_idle(clv_protocol *protocol, const clv_own *own) {
     }
 }
 
-void clv_team_tick(clv_protocol *protocol) {
-    const clv_team *team = &protocol->recruit->team;
-    search(protocol);
+void clv_team_tick(clv_protocol *protocol, clv_team *team) {
+    search(protocol, team);
     if (team->chosen > 0 && clv_is_due(protocol, team->call_at)) {
-        call_roll(protocol);
+        call_roll(protocol, team);
     }
-    const clv_own *own = clv_origin_for_team(protocol);
+    const clv_own *own = clv_origin_for_team(protocol, team);
     if (own) {
-        summon_idle(protocol, own);
+        summon_idle(protocol, team, own);
     }
 }
 
 bool clv_team_list(clv_protocol *protocol, cleave_candidate **list, size_t *count) {
     const clv_team *team = &protocol->recruit->team;
-    clv_merit *merits = rank_candidates(protocol);
+    clv_merit *merits = rank_candidates(protocol, team);
     *list = merits ? calloc(team->candidates.count + 1, sizeof **list) : NULL;
     *count = *list ? team->candidates.count : 0;
     for (size_t i = 0; i < *count; i++) {

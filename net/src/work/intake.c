@@ -116,8 +116,8 @@ static void take_trouble(clv_protocol *protocol, clv_own *own, clv_helper *helpe
                          const Clv__Report *report) {
     char reason[LONGEST_REASON];
     clv_copy_text(reason, sizeof reason, report->reason);
-    if (report->declined && clv_own_is_for_team(protocol, own)) {
-        clv_team_excuse(protocol, helper->entry.key, reason);
+    if (report->declined) {
+        clv_team_excuse(protocol, clv_own_team(protocol, own), helper->entry.key, reason);
     }
     if (report->declined && !helper->has_declined) {
         helper->has_declined = true;

@@ -12,10 +12,8 @@ static const char *fault_in_slice(const Clv__Job *job, const Clv__Arg *arg, uint
     if (arg->length == 0 || arg->length > arg->stride || arg->indices_per_row == 0) {
         return "a slice has no shape";
     }
-    uint64_t last_row = 0;
-    if (__builtin_mul_overflow((job->count - 1) / arg->indices_per_row, arg->stride, &last_row) ||
-        arg->offset > size || arg->length > size - arg->offset ||
-        last_row > size - arg->offset - arg->length) {
+    const uint64_t rows = howmany(job->count, arg->indices_per_row);
+    if (!cleave_rows_fit(rows, arg->offset, arg->stride, arg->length, size)) {
         return "a slice leaves its buffer";
     }
     if (arg->output && (arg->halo || job->block % arg->indices_per_row)) {

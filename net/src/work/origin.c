@@ -1,6 +1,5 @@
 #include "work/origin.h"
 
-#include "recruit/recruit.h"
 #include "work/affinity.h"
 #include "work/digests.h"
 #include "work/resident.h"
@@ -35,14 +34,14 @@ double clv_own_interval(const clv_protocol *protocol, const clv_own *own) {
     return fmin(interval * protocol->engine.slowdown, 2 * protocol->timeout);
 }
 
-bool clv_own_is_for_team(const clv_protocol *protocol, const clv_own *own) {
-    return own->is_for_team && !own->is_foreign && clv_team_exists(protocol);
+clv_team *clv_own_team(const clv_protocol *protocol, const clv_own *own) {
+    return own->is_foreign ? own->inherited_team : own->is_for_team ? clv_team_own(protocol) : NULL;
 }
 
 bool clv_own_admits(const clv_protocol *protocol, const clv_own *own, clv_id asker) {
-    return asker == protocol->id
-               ? !own->ledger.lend_only && !own->is_idle
-               : !clv_own_is_for_team(protocol, own) || clv_team_has(protocol, asker);
+    const clv_team *team = clv_own_team(protocol, own);
+    return asker == protocol->id ? !own->ledger.lend_only && !own->is_idle
+                                 : !team || clv_team_has(team, asker);
 }
 
 // Until a piece has ended, all that is known is how long the first ones have taken so far.
@@ -66,9 +65,8 @@ bool clv_own_send_loan(clv_protocol *protocol, clv_own *own, clv_way way, cleave
         loan.begin = indices.begin;
         loan.end = indices.end;
         loan.seconds_per_index = (float)clv_own_pace(protocol, own);
-        loan.is_for_team = clv_own_is_for_team(protocol, own);
+        loan.is_for_team = clv_own_team(protocol, own) != NULL;
         clv_send_loan(protocol, way, &loan);
-        own->was_lent = true;
         if (helper->held.count == 0) {
             helper->heard_at = protocol->now;
             helper->next_at = protocol->now + fmin(seconds, clv_patience(protocol));
@@ -104,12 +102,13 @@ static void forget_helper(clv_protocol *protocol, clv_own *own, clv_helper *help
 }
 
 static void lose_helper(clv_protocol *protocol, clv_own *own, clv_helper *helper) {
+    own->has_lost_helper |= !helper->has_declined;
     clv_own_take_back_all(protocol, own, &helper->held);
     forget_helper(protocol, own, helper);
 }
 
 void clv_origin_lose(clv_protocol *protocol, clv_id id) {
-    clv_team_lose(protocol, id);
+    clv_teams_lose(protocol, id);
     clv_own *own = NULL;
     TAILQ_FOREACH (own, &protocol->work->own, link) {
         clv_helper *helper = clv_table_find(&own->helpers, id);
@@ -187,7 +186,7 @@ clv_own *clv_own_open(clv_protocol *protocol, const clv_engine *engine, void *ta
     if (own) {
         *own =
             (clv_own){.engine = engine, .task = task, .job = job, .progressed_at = protocol->now};
-        own->is_for_team = clv_team_exists(protocol);
+        own->is_for_team = clv_team_own(protocol) != NULL;
         TAILQ_INIT(&own->waiting);
         TAILQ_INSERT_TAIL(&protocol->work->own, own, link);
         engine->describe(engine->self, task, &own->ledger);
@@ -272,8 +271,8 @@ static void plan_next_look(clv_protocol *protocol) {
     }
 }
 
-// Null, or why no node will take the task. One that has had helpers and finds itself alone may only
-// have slept or been cut off, so it gives them time to come back.
+// Null, or why no node will take the task. One whose willing helpers have gone may only have slept
+// or been cut off, so it gives them time to come back.
 static const char *why_forsaken(clv_protocol *protocol, clv_own *own) {
     const clv_standing standing = clv_protocol_standing(protocol);
     size_t declined = 0;
@@ -281,19 +280,25 @@ static const char *why_forsaken(clv_protocol *protocol, clv_own *own) {
         declined += ((const clv_helper *)clv_table_at(&own->helpers, i))->has_declined;
     }
     const bool is_last = standing.member && declined + 1 >= standing.nodes && own->ledger.open > 0;
-    const bool is_forlorn = clv_own_is_for_team(protocol, own) && clv_team_is_forlorn(protocol);
-    if (own->lent.count > 0 || !(is_last || is_forlorn)) {
+    const clv_team *team = clv_own_team(protocol, own);
+    if (own->lent.count > 0 || !(is_last || (team && clv_team_is_empty(team)))) {
         own->give_up_at = 0;
         return NULL;
     }
     if (own->give_up_at == 0) {
-        const bool waits = own->was_lent && declined == 0;
+        const bool waits = own->has_lost_helper || declined < own->helpers.count;
         own->give_up_at = protocol->now + (waits ? FORSAKEN_TIMEOUTS * protocol->timeout : 0);
     }
-    return !clv_is_due(protocol, own->give_up_at) ? NULL
-           : !is_last ? "no device here runs the task, and no node is left to recruit"
-           : declined ? "no device here runs the task, and every other node declined it"
-                      : "no device here runs the task, and there is no other node";
+    if (!clv_is_due(protocol, own->give_up_at)) {
+        return NULL;
+    }
+    if (is_last) {
+        return declined ? "no device here runs the task, and every other node declined it"
+                        : "no device here runs the task, and there is no other node";
+    }
+    return clv_team_is_forlorn(protocol, team)
+               ? "no device here runs the task, and no node is left to recruit"
+               : NULL;
 }
 
 void clv_origin_tick(clv_protocol *protocol) {
@@ -360,20 +365,20 @@ double clv_origin_supply(const clv_protocol *protocol) {
     const clv_own *own = NULL;
     TAILQ_FOREACH (own, &protocol->work->own, link) {
         const clv_stock stock = stock_of(protocol, own, &ahead);
-        if (!clv_own_is_for_team(protocol, own)) {
+        if (!clv_own_team(protocol, own)) {
             supply = fmax(supply, clv_stock_supply(protocol, &stock, own->helpers.count > 0));
         }
     }
     return supply;
 }
 
-const clv_own *clv_origin_for_team(const clv_protocol *protocol) {
+const clv_own *clv_origin_for_team(const clv_protocol *protocol, const clv_team *team) {
     double ahead = 0;
     const clv_own *own = NULL;
     TAILQ_FOREACH (own, &protocol->work->own, link) {
         const clv_stock stock = stock_of(protocol, own, &ahead);
         const bool is_shared = own->helpers.count > 0;
-        if (clv_own_is_for_team(protocol, own) &&
+        if (clv_own_team(protocol, own) == team &&
             ((own->lent.count > 0 && !own->is_placed) ||
              clv_stock_supply(protocol, &stock, is_shared) > 0)) {
             break;

@@ -2,6 +2,7 @@
 #ifndef CLV_ORIGIN_H
 #define CLV_ORIGIN_H
 
+#include "recruit/recruit.h"
 #include "work/share.h"
 
 // The results of some indices, while they arrive or wait for a device to let go of their place.
@@ -41,11 +42,12 @@ typedef struct clv_own {
     TAILQ_HEAD(, clv_batch) waiting;
     double progressed_at, audit_at, search_at, lend_at;
     double give_up_at; // of a task that only others can run, while none will; otherwise 0
-    bool was_lent;
-    bool is_placed;   // it was lent by where its resident inputs are
-    bool is_foreign;  // it is lent on behalf of an origin that is away
-    bool is_idle;     // none of it can run here
-    bool is_for_team; // it was offered while this node had recruited helpers
+    bool has_lost_helper;
+    bool is_placed;           // it was lent by where its resident inputs are
+    bool is_foreign;          // it is lent on behalf of an origin that is away
+    bool is_idle;             // none of it can run here
+    bool is_for_team;         // it was offered while this node had recruited helpers
+    clv_team *inherited_team; // in place of those, if it is foreign
 
     // Optional. It sees each batch that has been committed, in whole or in part.
     void (*keep)(void *task, const clv_batch *batch);
@@ -73,8 +75,8 @@ static inline cleave_status clv_own_peek(const clv_own *own, unsigned arg, cleav
     return engine->peek ? engine->peek(engine->self, own->task, arg, bytes, into) : CLEAVE_STALE;
 }
 
-// Whether only the helpers that this node has recruited may have any of it.
-bool clv_own_is_for_team(const clv_protocol *protocol, const clv_own *own);
+// The only helpers that may have any of it, or null if all may.
+clv_team *clv_own_team(const clv_protocol *protocol, const clv_own *own);
 bool clv_own_admits(const clv_protocol *protocol, const clv_own *own, clv_id asker);
 
 // Seconds per index here.
@@ -100,7 +102,7 @@ double clv_origin_backlog(const clv_protocol *protocol, double *running);
 double clv_origin_supply(const clv_protocol *protocol);
 
 // The oldest task for the team with work to spare, which is no part of that supply. Null if none.
-const clv_own *clv_origin_for_team(const clv_protocol *protocol);
+const clv_own *clv_origin_for_team(const clv_protocol *protocol, const clv_team *team);
 
 // Lends open indices, if that pays.
 bool clv_origin_lend(clv_protocol *protocol, const Clv__Ask *ask, clv_way way);

@@ -102,7 +102,7 @@ bool clv_route(clv_protocol *protocol, clv_id from, Clv__Ask *ask) {
     const double advantage = is_local ? HOME_ADVANTAGE : 1;
     const choice found = is_direct ? (choice){0} : choose(protocol, from, ask, advantage);
     const bool is_member = sender && sender->place.in_cell && !sender->place.is_leaf;
-    const bool is_of_team = ask->approved_for || clv_team_has(protocol, ask->asker->id);
+    const bool is_of_team = ask->approved_for || clv_teams_have(protocol, ask->asker->id);
     const bool is_best =
         is_member || is_of_team || 2 * advantage * clv_supply_here(protocol) >= found.best_score;
     if (is_best && lend(protocol, from, ask)) {

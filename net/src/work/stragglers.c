@@ -103,7 +103,7 @@ static bool serve_from(clv_protocol *protocol, clv_own *own, Clv__Ask *ask, bool
     const double spare = found.richest ? clv_left(protocol, found.richest->supply_until) : 0;
     if (may_pass && found.richest && spare > found.worst) {
         found.richest->asked_at = protocol->now;
-        ask->approved_for = own->is_for_team ? own->job->id : 0;
+        ask->approved_for = own->is_for_team || own->inherited_team ? own->job->id : 0;
         clv_ask_forward(protocol, found.richest->entry.key, ask);
         return true;
     }

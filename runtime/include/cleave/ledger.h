@@ -85,6 +85,15 @@ CLEAVE_API unsigned cleave_ledger_windows(cleave_task *task, unsigned arg, cleav
 CLEAVE_API unsigned cleave_slice_windows(const cleave_arg *slice, size_t count,
                                          cleave_range indices, cleave_range windows[2]);
 
+// Whether the rows of a slice lie within `size` bytes. It takes another machine's sizes too.
+static inline bool cleave_rows_fit(uint64_t rows, uint64_t offset, uint64_t stride, uint64_t length,
+                                   uint64_t size) {
+    uint64_t end = 0;
+    return rows == 0 || !(__builtin_mul_overflow(rows - 1, stride, &end) ||
+                          __builtin_add_overflow(end, offset, &end) ||
+                          __builtin_add_overflow(end, length, &end) || end > size);
+}
+
 // The buffer of argument `arg`. False if it has none, or the task is closed.
 CLEAVE_API bool cleave_ledger_buffer(cleave_task *task, unsigned arg, cleave_ledger_bytes *bytes);
 

@@ -1,5 +1,6 @@
 #include "base/system.h"
 
+#include <cleave/thread.h>
 #include <linux/futex.h>
 #include <malloc.h>
 #include <sched.h>
@@ -92,7 +93,7 @@ void clv_flag_close(clv_flag *flag) {
     }
 }
 
-int clv_thread_start(pthread_t *thread, const char *name, void *(*main)(void *), void *argument) {
+int cleave_thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument) {
     // Faults stay unblocked, or they would kill the app before its crash handler ran.
     static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS};
     sigset_t blocked;
@@ -102,7 +103,7 @@ int clv_thread_start(pthread_t *thread, const char *name, void *(*main)(void *),
         sigdelset(&blocked, faults[i]);
     }
     pthread_sigmask(SIG_BLOCK, &blocked, &before);
-    const int error = pthread_create(thread, NULL, main, argument);
+    const int error = pthread_create(thread, NULL, run, argument);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     if (!error) {
         pthread_setname_np(*thread, name);

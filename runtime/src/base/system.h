@@ -94,9 +94,6 @@ bool clv_flag_open(clv_flag *flag);
 void clv_flag_set(clv_flag *flag, bool raised);
 void clv_flag_close(clv_flag *flag);
 
-// Starts a thread that takes no asynchronous signals. Returns 0 or an error number.
-int clv_thread_start(pthread_t *thread, const char *name, void *(*main)(void *), void *argument);
-
 // Zeroed memory aligned to CLV_BUFFER_ALIGNMENT, on huge pages if it is large.
 void *clv_pages_allocate(size_t size);
 void clv_pages_free(void *memory, size_t size);

@@ -4,6 +4,7 @@
 #include "host/hand.h"
 #include "host/seat.h"
 #include "opencl/overtake.h"
+#include <cleave/thread.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -155,7 +156,7 @@ cleave_status clv_pool_start(cleave_runtime *rt) {
     while (pool->started < size && !error) {
         clv_worker *worker = &pool->workers[pool->started];
         worker->runtime = rt;
-        error = clv_thread_start(&worker->thread, "cleave-host", work, worker);
+        error = cleave_thread_start(&worker->thread, "cleave-host", work, worker);
         pool->started += !error;
     }
     return error ? cleave_fail(rt, CLEAVE_SYSTEM, "threads: cannot start worker %u of %u: %s",

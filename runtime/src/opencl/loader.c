@@ -4,6 +4,7 @@
 #include "opencl/build.h"
 #include "opencl/search.h"
 #include "opencl/worker.h"
+#include <cleave/thread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -115,7 +116,7 @@ void clv_loader_start(cleave_runtime *rt) {
         return;
     }
     loader->started = true;
-    const int error = clv_thread_start(&loader->thread, "cleave-loader", load, rt);
+    const int error = cleave_thread_start(&loader->thread, "cleave-loader", load, rt);
     loader->has_thread = !error;
     if (error) {
         snprintf(loader->why_none, sizeof loader->why_none, "cannot start a thread to look: %s",

@@ -3,6 +3,7 @@
 #include "opencl/feeder.h"
 #include "opencl/overtake.h"
 #include "schedulers/queue.h"
+#include <cleave/thread.h>
 
 static void idle_until_roused(clv_feeder *feeder) {
     cleave_runtime *rt = feeder->runtime;
@@ -46,8 +47,9 @@ static void *feed(void *argument) {
 }
 
 int clv_opencl_start_worker(clv_opencl *device) {
-    const int error =
-        device->has_thread ? 0 : clv_thread_start(&device->thread, "cleave-opencl", feed, device);
+    const int error = device->has_thread
+                          ? 0
+                          : cleave_thread_start(&device->thread, "cleave-opencl", feed, device);
     device->has_thread = !error;
     return error;
 }

@@ -25,6 +25,11 @@ foreach(library unlisted empty unversioned revised)
   add_dependencies(test_network ${library})
 endforeach()
 
+add_library(failing_disk MODULE failing_disk.c)
+set_target_properties(failing_disk PROPERTIES
+  C_VISIBILITY_PRESET default LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+add_dependencies(test_network failing_disk)
+
 # Open MPI is built without TSan, which then cannot follow its locks.
 find_program(MPIRUN mpirun.openmpi)
 if(TARGET cleave-mpi AND MPIRUN AND NOT CLEAVE_SANITIZE STREQUAL thread)

@@ -11,11 +11,12 @@ NetworkSuite(durable);
 
 #define DURABLE MEMBER " --durable --state state --name origin --join %s "
 #define SAFE "is safe with the helpers"
+#define WITH_ONE "is stored, but it goes on without this node only if keeper stays"
 
 // So slow that it cannot end the task by itself.
-static pid_t start_origin(const node *helper) {
+static pid_t start_origin(const node *helper, const char *verdict) {
     pid_t origin = launch(CLEAVE, PICTURE " -o a.pgm " DURABLE SLOW, helper->address);
-    await_complaint(origin, SAFE);
+    await_complaint(origin, verdict);
     return origin;
 }
 
@@ -27,7 +28,7 @@ static node start_keeper(void) {
 Test(durable, the_origin_and_the_node_that_it_joined_are_killed) {
     node keeper = start_keeper(), heir = start_node("heir", &keeper, "--state heir " SLOW);
     await_tree(CLEAVE, &keeper, 2);
-    pid_t origin = start_origin(&keeper);
+    pid_t origin = start_origin(&keeper, SAFE);
     cr_assert(kill(origin, SIGKILL) == 0 && kill(keeper.process, SIGKILL) == 0);
     finish_with(-SIGKILL, origin);
     await_complaint(heir.process, "carrying on");
@@ -45,7 +46,7 @@ Test(durable, the_origin_and_the_node_that_it_joined_are_killed) {
 
 Test(durable, the_lid_closes_and_opens) {
     node keeper = start_keeper();
-    pid_t origin = start_origin(&keeper);
+    pid_t origin = start_origin(&keeper, WITH_ONE);
     cr_assert(kill(origin, SIGSTOP) == 0);
     assert_says(run(1, "resume --state state --listen 127.0.0.1:0")->err, "in use");
     await_complaint(keeper.process, "carrying on");
@@ -59,14 +60,14 @@ Test(durable, the_lid_closes_and_opens) {
 
 Test(durable, only_ctrl_c_cancels) {
     node keeper = start_keeper();
-    pid_t origin = start_origin(&keeper);
+    pid_t origin = start_origin(&keeper, WITH_ONE);
     cr_assert(kill(origin, SIGTERM) == 0);
     assert_says(finish_with(-SIGTERM, origin)->err, "the helpers carry on");
     await_complaint(keeper.process, "carrying on");
     assert_says(run(1, "resume --state state 0123456789abcdef")->err, "(mandelbrot) waits");
 
     origin = launch(CLEAVE, "resume --state state " MEMBER " " SLOW);
-    await_complaint(origin, SAFE);
+    await_complaint(origin, WITH_ONE);
     cr_assert(kill(origin, SIGINT) == 0);
     finish_with(-SIGINT, origin);
     assert_says(run(1, "resume --state state")->err, "was cancelled");
@@ -94,6 +95,24 @@ Test(durable, a_workload_of_several_tasks_needs_its_input_as_it_was) {
     run(0, "resume --state state " MEMBER);
     assert_says(run(0, "resume --state state")->err, "collected already");
     finish_with(0, launch("cmp", "local.ppm a.ppm"));
+}
+
+Test(durable, the_helpers_get_the_last_step_of_each_picture_and_keep_it_until_a_sync) {
+    node keeper = start_node("keeper", NULL, "--state keeper");
+    write_photo(1);
+    write_scene("scene.pfm", 30, 20);
+    const char *failing = "env ASAN_OPTIONS=verify_asan_link_order=0 "
+                          "LD_PRELOAD=" LIBRARIES "libfailing_disk.so " CLEAVE;
+    const char *said =
+        finish_with(1, launch(failing, "tonemap in.pfm scene.pfm -o out/ " DURABLE, keeper.address))
+            ->err;
+    assert_says(said, WITH_ONE);
+    assert_says(said, "out/in.png: cannot write: Input/output error");
+
+    // It measures both pictures again, and maps only what the first run had no time to store.
+    json_t *report = json_of(run(0, "resume --state state --name late --json " MEMBER));
+    cr_assert_eq(indices_of(report, NULL), 2 * (4 + 30 * 20));
+    cr_assert_geq(indices_of(report, "late"), 4 + 30 * 20);
 }
 
 Test(durable, mistakes_are_named) {

@@ -32,6 +32,13 @@ Test(mpi, every_rank_takes_part_and_the_bytes_are_the_same) {
               indices_of(report, "rank/2") > 0);
 }
 
+Test(mpi, only_the_recruited_rank_helps) {
+    json_t *report = json_of(
+        run_ranks(0, 3, PICTURE " " ONE_WORKER " --name rank -o a.pgm --cpu-limit 25 --helpers 1"));
+    cr_assert_eq(json_array_size(json_object_get(report, "candidates")), 2);
+    cr_assert((indices_of(report, "rank/1") > 0) != (indices_of(report, "rank/2") > 0));
+}
+
 Test(mpi, one_rank_works_alone) {
     write_scene("in.pfm", 30, 20);
     assert_says(run_ranks(0, 1, "tonemap in.pfm -o a.ppm")->out, "a.ppm: 30x20\n");

@@ -57,7 +57,8 @@ TestSuite(recruiting, .fini = finish);
 static unsigned team(void) {
     unsigned digits = 0;
     for (unsigned i = 1; i < FEW; i++) {
-        const bool is_chosen = clv_team_has(clv_sim_protocol(nodes[0], NULL), clv_sim_id(nodes[i]));
+        const bool is_chosen =
+            clv_team_has(clv_team_own(clv_sim_protocol(nodes[0], NULL)), clv_sim_id(nodes[i]));
         digits = is_chosen ? 10 * digits + i : digits;
     }
     return digits;
@@ -158,8 +159,8 @@ static unsigned enquiries_to_find_the_last(unsigned seeker) {
     clv_sim_recruit(nodes[seeker],
                     &(cleave_recruit_desc){1, .least[CLEAVE_RESOURCE_SPEED] = 1e9 * MOST_NODES});
     await(clv_sim_has_recruited, nodes[seeker]);
-    cr_assert(
-        clv_team_has(clv_sim_protocol(nodes[seeker], NULL), clv_sim_id(nodes[MOST_NODES - 1])));
+    cr_assert(clv_team_has(clv_team_own(clv_sim_protocol(nodes[seeker], NULL)),
+                           clv_sim_id(nodes[MOST_NODES - 1])));
     return frames[CLV__RECRUIT__BODY_ENQUIRY];
 }
 

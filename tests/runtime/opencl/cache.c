@@ -82,6 +82,21 @@ Test(cache, is_keyed_by_source_options_and_driver) {
     cr_assert(compiles(&usual, 42));
 }
 
+// Shipped kernels have no end, and the disk has.
+Test(cache, has_only_so_many_names_for_its_files) {
+    cleave_kernel other = usual;
+    other.options = "-DANSWER=43";
+    cr_assert(compiles(&usual, 42) && compiles(&other, 43));
+    glob_t files = cached_files();
+    cr_assert_gt(files.gl_pathc, 0);
+    for (size_t i = 0; i < files.gl_pathc; i++) {
+        char *rest = NULL;
+        cr_assert_lt(strtoull(strrchr(files.gl_pathv[i], '/') + 1, &rest, 16), 8191);
+        cr_assert_str_eq(rest, ".bin");
+    }
+    globfree(&files);
+}
+
 static void flip_middle_byte(FILE *file, long size) {
     fseek(file, size / 2, SEEK_SET);
     const int byte = fgetc(file);
