@@ -11,7 +11,11 @@ endif()
 set(CLEAVE_TEST_CACHE ${CMAKE_CURRENT_BINARY_DIR}/cache CACHE PATH
     "Where the tests keep compiled OpenCL programs")
 # The tests' own code takes longer to optimise than to run. Kernels have a level of their own.
-add_compile_options(-O1)
+if(CLEAVE_SANITIZE)
+  add_compile_options(-O0)
+else()
+  add_compile_options(-Og)
+endif()
 
 # What has no threads that share anything is left out under TSan.
 if(NOT CLEAVE_SANITIZE STREQUAL thread)
