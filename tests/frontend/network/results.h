@@ -5,7 +5,12 @@
 #include "nodes.h"
 
 enum { ROWS = 1200 };
-#define VIEW "--size 32x1200 --center -0.75,0.0002 --span 4e-6 --iterations 40000"
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#define CENTER "-0.75,0.0008" // a quarter of the rounds, as each takes four times as long
+#else
+#define CENTER "-0.75,0.0002"
+#endif
+#define VIEW "--size 32x1200 --center " CENTER " --span 4e-6 --iterations 40000"
 #define PICTURE "mandelbrot " VIEW " --json"
 
 // The picture takes a few tenths of a second of a core, and so ten seconds or more of a slow node.
