@@ -18,6 +18,10 @@
 
 #define BACKLOG 128
 
+static bool is_port(const char *text) {
+    return *text && !text[strspn(text, "0123456789")] && strtoul(text, NULL, 10) <= UINT16_MAX;
+}
+
 // Returns the port, or null if `address` is none.
 static const char *split_address(const char *address, char *host, size_t size) {
     const char *colon = strrchr(address, ':');
@@ -28,9 +32,7 @@ static const char *split_address(const char *address, char *host, size_t size) {
     const bool has_brackets = address[0] == '[' && colon[-1] == ']';
     const int length = (int)(colon - address) - (has_brackets ? 2 : 0);
     const bool fits = (size_t)snprintf(host, size, "%.*s", length, address + has_brackets) < size;
-    const bool is_port =
-        *port && !port[strspn(port, "0123456789")] && strtoul(port, NULL, 10) <= UINT16_MAX;
-    return fits && is_port && (has_brackets || !strchr(host, ':')) ? port : NULL;
+    return fits && is_port(port) && (has_brackets || !strchr(host, ':')) ? port : NULL;
 }
 
 static bool start_listening(gate *self, const struct addrinfo *at) {
@@ -98,9 +100,16 @@ void gate_close(gate *self) {
 }
 
 // Another site can point a name of its own at loopback. The port is free, for tunnels.
-static bool is_own_name(const gate *self, const char *name) {
-    return name && (strcasecmp(name, "localhost") == 0 || strcmp(name, "127.0.0.1") == 0 ||
-                    strcmp(name, "[::1]") == 0 || strcmp(name, self->host) == 0);
+// evhttp_request_get_host() would not do: it takes "localhost" from the path "//localhost/".
+static bool is_own_host(const gate *self, const char *host) {
+    const char *const names[] = {"localhost", "127.0.0.1", "[::1]", self->host};
+    bool is_own = false;
+    for (size_t i = 0; host && i < sizeof names / sizeof *names; i++) {
+        const size_t length = strlen(names[i]);
+        is_own |= strncasecmp(host, names[i], length) == 0 &&
+                  (!host[length] || (host[length] == ':' && is_port(host + length + 1)));
+    }
+    return is_own;
 }
 
 static bool is_origin_of(const char *origin, const char *host) {
@@ -111,13 +120,14 @@ static bool is_origin_of(const char *origin, const char *host) {
 
 const char *gate_admit(const gate *self, struct evhttp_request *request, const char **why) {
     const struct evkeyvalq *headers = evhttp_request_get_input_headers(request);
+    const char *host = evhttp_find_header(headers, "Host");
     const char *origin = evhttp_find_header(headers, "Origin");
     const char *site = evhttp_find_header(headers, "Sec-Fetch-Site");
     const char *path = evhttp_uri_get_path(evhttp_request_get_evhttp_uri(request));
     const size_t length = strlen(self->root);
-    if (self->is_loopback && !is_own_name(self, evhttp_request_get_host(request))) {
+    if (self->is_loopback && !is_own_host(self, host)) {
         *why = "The Host header must name this machine's loopback address.";
-    } else if (origin && !is_origin_of(origin, evhttp_find_header(headers, "Host"))) {
+    } else if (origin && !is_origin_of(origin, host)) {
         *why = "The Origin header names another site.";
     } else if (!path || strlen(path) < length || CRYPTO_memcmp(path, self->root, length) != 0) {
         *why = "Use the whole address that 'cleave serve' printed, with its token.";

@@ -97,8 +97,8 @@ const command serve_command = {
     .name = "serve",
     .synopsis = "[--http ADDR:PORT] [OPTION...]",
     .summary = "Explore the Mandelbrot set in a browser, and watch the tree compute it",
-    .details = "Prints the address to open. On any address but loopback that has a random token,\n"
-               "without which nobody gets in; the traffic is not encrypted. Ctrl-C stops it.\n",
+    .details = "Prints the URL to open. Beyond loopback it holds a random token, without which\n"
+               "nobody gets in; the traffic is not encrypted. Ctrl-C stops the server.\n",
     .examples = "serve\n"
                 "serve --group home.key --discover\n"
                 "serve --group home.key --join desk.local --http 192.168.1.20:8080\n",

@@ -5,6 +5,7 @@
 
 #include <arpa/inet.h>
 #include <cleave/mandelbrot.h>
+#include <netinet/tcp.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdarg.h>
@@ -21,6 +22,10 @@ static char head[2048], body[1 << 16];
 static FILE *dial(const site *to) {
     const struct sockaddr_in address = {AF_INET, htons(to->port), {htonl(INADDR_LOOPBACK)}, {0}};
     const int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    // Loopback's own segments are so large that its buffers grow to megabytes.
+    setsockopt(fd, IPPROTO_TCP, TCP_MAXSEG, &(int){1000}, sizeof(int));
+    setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){.tv_sec = 60},
+               sizeof(struct timeval));
     cr_assert(connect(fd, (const struct sockaddr *)&address, sizeof address) == 0);
     signal(SIGPIPE, SIG_IGN);
     return fdopen(fd, "r");
@@ -182,6 +187,7 @@ Test(http, other_sites_and_bad_requests_are_refused) {
         "",
         "Host: example.test\r\n",
         "Host: localhost.example.test\r\n",
+        "Host: localhost:80@example.test\r\n",
         LOCAL "Origin: http://example.test\r\n",
         LOCAL "Origin: http://localhost:81\r\n",
         LOCAL "Origin: null\r\n",
@@ -190,6 +196,7 @@ Test(http, other_sites_and_bad_requests_are_refused) {
     for (size_t i = 0; i < sizeof foreign / sizeof *foreign; i++) {
         cr_assert_eq(get(&web, "tree", "%s", foreign[i]), 403, "%s", foreign[i]);
     }
+    cr_assert_eq(get(&web, "/localhost/tree", "Host: example.test\r\n"), 403);
     static const char *const views[][2] = {
         {"picture", "'width' must be"},
         {"picture?width=1.5&" SPIRAL, "'width' must be a whole number"},
@@ -210,6 +217,22 @@ Test(http, other_sites_and_bad_requests_are_refused) {
 
     assert_says(run(1, "serve --http 127.0.0.1:%d", web.port)->err, "already in use");
     assert_says(run(2, "serve --http 127.0.0.1:65536")->err, "is not ADDR:PORT");
+    stop_site(&web);
+}
+
+// Each of these pictures is more than the server queues and the sockets hold.
+Test(http, a_reader_that_stalls_can_go_on_or_vanish) {
+    static const char query[] = "width=1200&height=900&x=-0.7436&y=0.1318&span=2e-4&iterations=999";
+    const site web = start_site(ONE_WORKER);
+    FILE *slow = open_picture(&web, query), *gone = open_picture(&web, query);
+    await_computing(&web, false);
+    fclose(gone);
+    size_t bytes = 0;
+    for (const message *next; !json_object_get((next = read_message(slow))->header, "seconds");) {
+        bytes += next->size;
+    }
+    cr_assert_gt(bytes, 500000, "%zu", bytes);
+    fclose(slow);
     stop_site(&web);
 }
 
