@@ -9,3 +9,5 @@ cleave_strict_warnings(cleave_sim_program)
 
 add_executable(cleave-sim)
 target_link_libraries(cleave-sim PRIVATE cleave_sim_program)
+
+add_subdirectory(topology)

@@ -1,9 +1,11 @@
 #include "scenario.h"
 #include <errno.h>
 #include <getopt.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { MOST_SECONDS = 3600 };
 
@@ -15,6 +17,7 @@ static const char usage[] =
     "       cleave-sim scale --nodes N [--seconds T] [--seed S] [OPTION...]\n"
     "       cleave-sim search --nodes N [--seed S] [--json]\n"
     "       cleave-sim policies [--seeds N] [--first S] [--json]\n"
+    "       cleave-sim topology --edges FILE | --graph er|ba|ws ...\n"
     "\n"
     "Runs the real network protocol in virtual time. The exit status is 1 if an invariant is\n"
     "broken or a task does not end.\n"
@@ -36,6 +39,8 @@ static const char usage[] =
     "search: the success and the messages of searches for helpers, against flooding.\n"
     "\n"
     "policies: a task's mean time under mce, mps and random, on 16 fast and 6 slow nodes.\n"
+    "\n"
+    "topology: which node of a graph is the best master, and why. It has its own --help.\n"
     "\n"
     "Options:\n"
     "  --verbose    Print a timeline of faults, logs and frames\n"
@@ -154,7 +159,24 @@ static void take_flag(struct options *options, int flag) {
     }
 }
 
+// The command is a program of its own, beside this one. Returns only if that does not start.
+static int run_topology(char **argv) {
+    char path[PATH_MAX + sizeof "/cleave-sim-topology"] = "";
+    if (realpath("/proc/self/exe", path)) {
+        stpcpy(strrchr(path, '/'), "/cleave-sim-topology");
+        execv(path, argv);
+    }
+    fprintf(stderr,
+            "cleave-sim: topology is turned off (%s: %s); install Debian's libigraph-dev, and "
+            "configure and build again\n",
+            path, strerror(errno));
+    return EXIT_FAILURE;
+}
+
 int main(int argc, char **argv) {
+    if (argc > 1 && strcmp(argv[1], "topology") == 0) {
+        return run_topology(argv + 1);
+    }
     const struct command *command = commands;
     while (command->name && (argc < 2 || strcmp(argv[1], command->name) != 0)) {
         command++;

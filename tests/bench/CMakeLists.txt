@@ -4,6 +4,13 @@ if(with_serial_suites)
     LINKS bench_energy cleave_test_program)
 endif()
 
+if(with_serial_suites AND TARGET cleave-sim-topology)
+  cleave_add_test(topology
+    SOURCES topology.c LINKS cleave_topology_parts cleave_sim cleave_test_program)
+  target_compile_definitions(test_topology PRIVATE SIMULATOR="$<TARGET_FILE:cleave-sim>")
+  add_dependencies(test_topology cleave-sim)
+endif()
+
 # This one needs the ARM builds, so scripts/test runs it in the stage arm, with `ctest -C arm`.
 if(NOT CLEAVE_SANITIZE)
   add_executable(stand-in-adb adb.c)
