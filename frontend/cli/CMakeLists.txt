@@ -11,6 +11,7 @@ cleave_skip_if_missing("the cleave program")
 add_library(cleave_workloads OBJECT
   program.c options.c values.c help.c console.c memory.c json.c paths.c
   engine.c member.c interrupt.c progress.c tally.c team.c report.c summary.c workload.c batch.c
+  manual.c completion.c
   timeline.c tonemap.c mandelbrot.c
   mersenne.c factor.c numbers.c
   arguments.c docket.c durable.c new_key.c run.c signing.c source.c)
@@ -20,7 +21,7 @@ target_link_libraries(cleave_workloads PUBLIC
 target_compile_definitions(cleave_workloads PRIVATE CLEAVE_VERSION="${PROJECT_VERSION}")
 cleave_strict_warnings(cleave_workloads)
 
-cleave_add_program(cleave
+cleave_add_program(cleave COMPONENT program
   SOURCES main.c devices.c group.c node.c resume.c status.c store.c local.c libraries.c tls.c link_tls.c
   LINKS cleave_workloads ${CMAKE_DL_LIBS})
 
@@ -41,6 +42,18 @@ endif()
 if(CLEAVE_STATIC)
   target_sources(cleave PRIVATE no_loader.c)
   target_link_options(cleave PRIVATE -static LINKER:--wrap=dlopen,--wrap=dlerror)
+endif()
+
+if(CLEAVE_INSTALL AND NOT CMAKE_CROSSCOMPILING)
+  add_custom_command(OUTPUT cleave.1 cleave.bash
+    COMMAND cleave --manual >cleave.1
+    COMMAND cleave --completion >cleave.bash
+    DEPENDS cleave)
+  add_custom_target(cleave_manual ALL DEPENDS cleave.1 cleave.bash)
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/cleave.1
+          DESTINATION ${CMAKE_INSTALL_MANDIR}/man1 COMPONENT program)
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/cleave.bash RENAME cleave
+          DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions COMPONENT program)
 endif()
 
 if(TARGET Cleave::mpi)

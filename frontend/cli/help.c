@@ -23,6 +23,7 @@ void help_overview(FILE *out, const program *self) {
     }
     fprintf(out,
             "\n'%s COMMAND --help' lists a command's options, '%s --version' the version.\n"
+            "--manual prints the manual page, and --completion a completion script for bash.\n"
             "The exit status is 0, 1 (failed) or 2 (usage).\n",
             self->name, self->name);
 }

@@ -1,8 +1,10 @@
 #include "program.h"
 
+#include "completion.h"
 #include "console.h"
 #include "durable.h"
 #include "help.h"
+#include "manual.h"
 #include "memory.h"
 
 #include <errno.h>
@@ -10,11 +12,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool wants_help, wants_version;
+static bool wants_help, wants_version, wants_manual, wants_completion;
 
 static const option program_options[] = {
     {"--help", .target = &wants_help, .alias = "-h"},
     {"--version", .target = &wants_version},
+    {"--manual", .target = &wants_manual},
+    {"--completion", .target = &wants_completion},
     {0},
 };
 
@@ -74,6 +78,10 @@ static int dispatch(const program *self, const command *chosen, char **words) {
     }
     if (wants_version) {
         printf("%s " CLEAVE_VERSION "\n", self->name);
+        return EXIT_SUCCESS;
+    }
+    if (wants_manual || wants_completion) {
+        (wants_manual ? manual_print : completion_print)(self);
         return EXIT_SUCCESS;
     }
     if (!chosen) {
