@@ -3,6 +3,7 @@
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME libraries)
 set(CLEAVE_PACKAGE_DIR ${CMAKE_INSTALL_LIBDIR}/cmake/Cleave)
 
 write_basic_package_version_file(CleaveConfigVersion.cmake COMPATIBILITY SameMinorVersion)
@@ -10,7 +11,9 @@ install(FILES cmake/CleaveConfig.cmake ${PROJECT_BINARY_DIR}/CleaveConfigVersion
               cmake/CleaveKernels.cmake cmake/CleaveGenerate.cmake cmake/CleaveTranslate.cmake
         DESTINATION ${CLEAVE_PACKAGE_DIR})
 install(EXPORT CleaveLibraries NAMESPACE Cleave:: DESTINATION ${CLEAVE_PACKAGE_DIR})
-install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/cleave)
+install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/libcleave-dev)
+install(FILES LICENSE README.md DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/cleave COMPONENT program)
+install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/cleave COMPONENT program)
 
 # The libraries as plain linker flags. The package then has nothing to find, and only those who
 # link a static library need what it depends on.

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# installed.sh BUILD_FOLDER: installs Cleave, moves it, and uses it from there in every way.
+# installed.sh BUILD_FOLDER: packs Cleave, unpacks it elsewhere, and uses it in every way.
 set -euo pipefail
 # shellcheck source=tests/package/common.sh
 source "$(dirname "$0")/common.sh"
@@ -8,10 +8,49 @@ needed_by() {
     objdump -p "$1" | awk '$1 == "NEEDED" { print $2 }'
 }
 
+# check_program PREFIX
 check_program() {
-    "$prefix/bin/cleave" mandelbrot --size 8x8 -o set.png
-    [[ -s set.png ]] || fail "the installed program wrote no picture"
-    [[ $(needed_by "$prefix/bin/cleave") != *libmpi* ]] || fail "cleave needs MPI"
+    "$1/bin/cleave" mandelbrot --size 8x8 -o set.png
+    "$1/bin/cleave" tonemap set.png -o mapped.jpg
+    [[ -s mapped.jpg ]] || fail "the installed program wrote no picture"
+    rm set.png mapped.jpg
+    [[ $(needed_by "$1/bin/cleave") != *libmpi* ]] || fail "cleave needs MPI"
+}
+
+# check_debian_package BUILD_FOLDER
+check_debian_package() {
+    cpack --config "$1/CPackConfig.cmake" -G DEB -D CPACK_COMPONENTS_ALL=program -B deb >/dev/null
+    [[ $(dpkg-deb --field deb/cleave_*.deb Depends) == *libturbojpeg* ]] ||
+        fail "the package does not name what it needs"
+    dpkg-deb --extract deb/cleave_*.deb root
+    check_program root/usr
+}
+
+check_manual() {
+    local page option
+    page=$(groff -man -ww -Tascii -P-cbou "$prefix/share/man/man1/cleave.1" 2>warnings)
+    [[ ! -s warnings ]] || fail "$(cat warnings)"
+    for option in "cleave store (put LOCAL NAME" "--cpu-limit PERCENT" "--state ~/cleave"; do
+        [[ $page == *"$option"* ]] || fail "the manual page lacks '$option'"
+    done
+}
+
+# completions WORD...: what bash offers for the last word after "cleave".
+completions() {
+    local COMP_WORDS=(cleave "$@") COMP_CWORD=$# COMPREPLY
+    # shellcheck source=/dev/null
+    source "$prefix/share/bash-completion/completions/cleave"
+    _cleave cleave "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"
+    echo "${COMPREPLY[*]}"
+}
+
+check_completion() {
+    prints "status store" completions st
+    prints "put get ls rm" completions --json store ""
+    prints --gamma completions tonemap in.hdr --ga
+    prints "mce mps" completions mandelbrot --policy m
+    prints float completions mandelbrot --precision = f
+    prints "" completions tonemap -o ""
 }
 
 check_libraries() {
@@ -112,14 +151,18 @@ check_pkg_config() {
     prints 5x3 plain/picture picture.jpg
 }
 
-cmake --install "$1" --prefix "$PWD/first" >/dev/null
+cpack --config "$1/CPackConfig.cmake" -G TGZ -B first >/dev/null
 prefix=$PWD/moved
-mv first "$prefix"
+mkdir "$prefix"
+tar -xf first/cleave-*.tar.gz -C "$prefix" --strip-components=1
 libdir=$(dirname "$(find "$prefix" -name libcleave.a)")
 ! grep -rIlF -e "$PWD/first" -e "${here%/tests/package}/" "$prefix" ||
     fail "those files name a folder that was theirs"
 
-check_program
+check_program "$prefix"
+check_debian_package "$1"
+check_manual
+check_completion
 check_libraries
 check_headers
 check_cmake_package
