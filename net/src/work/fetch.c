@@ -5,6 +5,8 @@
 #include "work/stash.h"
 #include <stdlib.h>
 
+#define LEAST_TO_FILL 0.25 // of a chunk, so that a crowd of helpers does not multiply the bytes
+
 static const clv_fetcher input_fetcher, holder_fetcher;
 
 // Who has the first of `*bytes`, which it narrows to those that one node has. Null: the origin.
@@ -80,15 +82,17 @@ bool clv_fetch_is_done(const clv_bite *bite) {
     return !find_lack(bite, false, &(unsigned){0}, &(cleave_range){0});
 }
 
-// Only whole chunks are kept, so a link with time to spare brings the rest of those at the edges.
+// Only whole chunks are kept, so the rest of one at an edge is brought too, if the chunk travels
+// in less time than it takes to compute on what is here of it.
 static void fill_chunks(clv_protocol *protocol, clv_borrowed *borrowed) {
     const Clv__Job *job = borrowed->job;
-    bool has_room = borrowed->is_measured && !borrowed->is_sparing && borrowed->source_count == 0 &&
-                    CLV_FILL_FACTOR * clv_transfer_pace(protocol, borrowed) < borrowed->pace;
+    const double least =
+        fmax(clv_transfer_pace(protocol, borrowed) / borrowed->pace, LEAST_TO_FILL);
+    bool has_room = borrowed->is_measured && !borrowed->is_sparing && borrowed->source_count == 0;
     for (unsigned arg = 0; arg < job->n_args; arg++) {
         for (cleave_range rest;
              has_room && job->args[arg]->input &&
-             clv_stash_find_rest(borrowed->mirrors[job->args[arg]->buffer], &rest);) {
+             clv_stash_find_rest(borrowed->mirrors[job->args[arg]->buffer], least, &rest);) {
             has_room = request_chunk(protocol, borrowed, (cleave_range){0}, arg, rest);
         }
     }

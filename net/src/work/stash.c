@@ -285,12 +285,12 @@ void clv_stash_settle(clv_protocol *protocol, clv_mirror *mirror, cleave_range b
     }
 }
 
-bool clv_stash_find_rest(const clv_mirror *mirror, cleave_range *rest) {
+bool clv_stash_find_rest(const clv_mirror *mirror, double least, cleave_range *rest) {
     for (size_t i = 0; i < mirror->stash.portions.count; i++) {
         const portion *part = clv_table_at(&mirror->stash.portions, i);
         if (part->copy &&
-            CLV_FILL_FACTOR * cleave_ranges_measure(&mirror->current, part->bytes) >=
-                clv_span(part->bytes) &&
+            (double)cleave_ranges_measure(&mirror->current, part->bytes) >=
+                least * (double)clv_span(part->bytes) &&
             cleave_ranges_find_gap(&mirror->requested, part->bytes, rest)) {
             return true;
         }

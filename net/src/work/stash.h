@@ -5,8 +5,6 @@
 
 #include "work/borrower.h"
 
-enum { CLV_FILL_FACTOR = 4 }; // completing chunks multiplies the bytes of an input by at most this
-
 // For a new mirror.
 void clv_stash_open(clv_protocol *protocol, clv_mirror *mirror);
 void clv_stash_close(clv_protocol *protocol, clv_mirror *mirror);
@@ -32,8 +30,8 @@ void clv_stash_note(clv_protocol *protocol, clv_mirror *mirror, cleave_range byt
 // They have, which may have completed a chunk.
 void clv_stash_settle(clv_protocol *protocol, clv_mirror *mirror, cleave_range bytes);
 
-// Bytes that no window needs, but that would complete a chunk of which much is here.
-bool clv_stash_find_rest(const clv_mirror *mirror, cleave_range *rest);
+// Bytes that no window needs, but that would complete a chunk of which the `least` share is here.
+bool clv_stash_find_rest(const clv_mirror *mirror, double least, cleave_range *rest);
 
 // The share of the job's sliced inputs that has had to travel.
 double clv_stash_travelled(const clv_borrowed *borrowed);

@@ -243,6 +243,16 @@ Test(inputs, slices_that_are_cut_anew_come_from_disks_and_other_helpers) {
     disband(&four);
 }
 
+// Transfers take two thirds as long as the computing.
+Test(inputs, chunks_at_the_edges_are_completed_even_over_a_modest_link) {
+    clv_sim_node_desc helper = roomy;
+    helper.bandwidth = INPUT / 5.0;
+    const world four = gather_disks(4, helper);
+    const uint64_t first = sent_for(&four, reading(CLV_SIM_SLICE, 8));
+    cr_assert_lt(sent_for(&four, reading(CLV_SIM_SLICE, 8)), first / 10);
+    disband(&four);
+}
+
 Test(inputs, a_helper_is_lent_the_slices_that_it_has) {
     const world four = gather_disks(4, roomy);
     clv_sim_task_desc desc = reading(CLV_SIM_CLAMPED, 8);
