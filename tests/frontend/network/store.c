@@ -150,17 +150,20 @@ Test(store, a_full_disk_refuses_a_put_and_can_still_be_emptied) {
     store(0, "put first again --copies 1");
 }
 
-// It was made by `cleave node`, and stays as it is: later versions must read it.
+// It was made by a node, and stays as it is: later versions must read it. To keep it small, the
+// file of several chunks was put with chunks of 1,000 bytes.
 Test(store, a_state_folder_of_version_1_opens_whole) {
     shell("cp -r \"" STATE_FIXTURE "\" ../a && seq 13000 >expected");
     contact = start_holder("a", NULL, "1G");
     const char *date = NULL;
-    unpack(json_of(store(0, "ls --json")), "{s:[{s:s}{}{}!]}", "files", "date", &date);
+    unpack(json_of(store(0, "ls --json")), "{s:[{s:s}{}{}{}!]}", "files", "date", &date);
     cr_assert_str_eq(date, "2027-01-02T16:54:41Z");
     cr_assert_str_empty(store(0, "get empty -")->out);
     cr_assert_str_eq(store(0, "get 'notes/写真 1' -")->out, "second\n");
     store(0, "get 'two segments' copy");
     shell("cmp expected copy");
+    store(0, "get 'three chunks' copy");
+    shell("seq 700 | cmp - copy");
     store(1, "get deleted -");
     cr_assert_str_empty(peek(contact.process)->err);
 }
