@@ -63,8 +63,9 @@ static unsigned add_share(clv_seat *seat, unsigned count, cleave_task *task, cle
 
 typedef struct clv_deal {
     unsigned count;
-    double seconds; // predicted
-    double rest;    // for each of those
+    double seconds;     // predicted
+    double rest;        // for each of those
+    uint64_t rested_ns; // of that, already
     bool turned_down;
 } clv_deal;
 
@@ -227,7 +228,9 @@ static clv_play play_hand(clv_seat *seat, const clv_deal *deal, uint64_t *rested
         play.succeeded += !play.failure && !seat->bench.left_undone;
     }
     play.seconds = timed ? clv_seconds(clv_now_ns() - start_ns + 1) : 0;
-    *rested_at_ns = rests ? rest_after(deal->rest, cpu_before_ns, start_ns, &play.seconds) : 0;
+    *rested_at_ns =
+        rests ? rest_after(deal->rest, cpu_before_ns, start_ns - deal->rested_ns, &play.seconds)
+              : 0;
     return play;
 }
 
@@ -283,6 +286,8 @@ clv_turn clv_host_take_turn(cleave_runtime *rt, unsigned preferred, const cleave
     seat->seen = false;
     seat->settled = 0;
     seat->charged_ns = 0;
+    deal.rested_ns = seat->overslept_ns;
+    seat->overslept_ns = 0;
     const int level = seat->hand[deal.count - 1].task->priority - CLEAVE_PRIORITY_LOW;
     seat->bench.interrupts = &rt->pool.interrupts[level].count;
     seat->bench.interrupts_seen =

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#define LONGEST_OVERSLEEP 10e-3 // more is a pause or a suspended process, not a late wake-up
+
 clv_seat *clv_seats_create(unsigned count) {
     clv_seat *seats = clv_allocate_aligned(count * sizeof *seats);
     for (unsigned i = 0; seats && i < count; i++) {
@@ -81,6 +83,12 @@ double clv_seats_backlog(cleave_runtime *rt, uint64_t now_ns, bool first) {
     return first ? least : total / rt->pool.size;
 }
 
+static void end_rest(clv_seat *seat, uint64_t now_ns) {
+    const uint64_t late_ns = now_ns - seat->rested_at_ns;
+    seat->overslept_ns = seat->is_awaited && late_ns < clv_ns(LONGEST_OVERSLEEP) ? late_ns : 0;
+    seat->rested_at_ns = 0;
+}
+
 clv_seat *clv_seats_find(cleave_runtime *rt, unsigned preferred) {
     const uint64_t now_ns = rt->pool.resting ? clv_now_ns() : 0;
     rt->pool.resting = false;
@@ -89,8 +97,9 @@ clv_seat *clv_seats_find(cleave_runtime *rt, unsigned preferred) {
         const unsigned number = preferred + i;
         clv_seat *seat = &rt->pool.seats[number < rt->pool.size ? number : number - rt->pool.size];
         if (seat->rested_at_ns && seat->rested_at_ns <= now_ns) {
-            seat->rested_at_ns = 0;
+            end_rest(seat, now_ns);
         }
+        seat->is_awaited = seat->rested_at_ns > 0 && !seat->taken && rt->offered_to_host > 0;
         rt->pool.resting |= seat->rested_at_ns > 0;
         found = !found && !seat->taken && !seat->rested_at_ns ? seat : found;
     }

@@ -24,8 +24,10 @@ typedef struct clv_seat {
     bool seen;        // a thief has passed this hand over once
     unsigned settled; // pieces that a thief has committed
     unsigned untimed; // the holder's own
+    bool is_awaited;  // work is waiting for the end of its rest
     uint64_t rested_at_ns;
-    uint64_t charged_ns; // of that rest, or the next, for CPU time that was spent elsewhere
+    uint64_t charged_ns;   // of that rest, or the next, for CPU time that was spent elsewhere
+    uint64_t overslept_ns; // beyond the last rest while work waited, which counts toward the next
     clv_bench bench;
     clv_piece hand[CLV_HAND_SIZE];
 } clv_seat;

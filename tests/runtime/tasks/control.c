@@ -112,6 +112,22 @@ Test(control, a_cpu_limit_makes_workers_rest) {
     rig_close(rig);
 }
 
+// The first task's rest ends 5 ms after it begins, and the second comes a little later.
+Test(control, idle_time_is_not_saved_up) {
+    test_rig *rig = rig_open("host1", &(cleave_runtime_desc){.cpu_limit = 20});
+    probe first = {.in_piece = compute_for_a_millisecond}, second = first, third = {0};
+    probe_start(rig, &first, 1, NO_BUFFER);
+    probe_await(rig, &first, CLEAVE_OK);
+    nanosleep(&(struct timespec){.tv_nsec = 9000000}, NULL);
+    const double start = seconds_on(CLOCK_MONOTONIC);
+    probe_start(rig, &second, 1, NO_BUFFER);
+    probe_await(rig, &second, CLEAVE_OK);
+    probe_start(rig, &third, 1, NO_BUFFER);
+    probe_await(rig, &third, CLEAVE_OK);
+    cr_assert_geq(seconds_on(CLOCK_MONOTONIC) - start, 0.0049);
+    rig_close(rig);
+}
+
 Test(control, time_that_is_charged_counts_against_the_limit) {
     test_rig *rig = rig_open("host1", &(cleave_runtime_desc){.cpu_limit = 20});
     cr_assert_float_eq(cleave_runtime_cpu_limit(rig->runtime), 20, 1e-9);
