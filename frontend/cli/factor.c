@@ -2,6 +2,7 @@
 #include "clock.h"
 #include "command.h"
 #include "console.h"
+#include "interrupt.h"
 #include "memory.h"
 #include "numbers.h"
 #include "workload.h"
@@ -154,9 +155,11 @@ static bool factor_stream(workload *work, source *from, uint64_t *total) {
         gather(from, enough);
         succeeded = reader->count == 0 || factor_batch(work, reader, factors);
         if (succeeded) {
+            interrupt_hold(); // half a line would pass for a wrong answer
             print_lines(reader, factors, *total == 0);
-            *total += reader->count;
             succeeded = fflush(stdout) == 0 && !ferror(stdout);
+            interrupt_release();
+            *total += reader->count;
         }
     }
     free(reader->numbers);

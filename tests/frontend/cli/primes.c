@@ -3,6 +3,7 @@
 #include "program.h"
 
 #include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -89,4 +90,20 @@ Test(primes, factor_answers_while_its_input_is_open) {
            &indices);
     cr_assert(count == 2 && indices == 2 && strcmp(first, "6") == 0);
     cr_assert_str_eq(prime, "18446744073709551557");
+}
+
+// The signal comes while the program waits for room in the pipe, in the middle of a line.
+Test(primes, factor_ends_its_line_when_interrupted) {
+    cr_assert_eq(system("yes 12 | head -n 20000 >in && mkfifo out"), 0);
+    const pid_t process = start("factor <in >out");
+    FILE *out = fopen("out", "r");
+    cr_assert(out && ungetc(fgetc(out), out) == '1' && kill(process, SIGINT) == 0);
+    usleep(20000);
+    for (char line[16]; fgets(line, sizeof line, out);) {
+        if (strcmp(line, "12: 2 2 3\n") != 0) {
+            cr_assert_fail("printed '%s'", line);
+        }
+    }
+    fclose(out);
+    finish(process);
 }
