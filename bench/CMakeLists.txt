@@ -41,6 +41,7 @@ bench_add_program(cleave-bench
     rows/net_scale.c
     rows/recruit.c
     rows/parallelme.c
+    rows/primes.c
     rows/store.c
     rows/suites.c
     rows/tasks.c

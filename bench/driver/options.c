@@ -23,7 +23,7 @@ static const char usage[] =
     "                      estimate of one node's time, and for the suite store at most 20 MB\n"
     "  --verbose           Pass on all that the contenders print, to standard error\n"
     "  --picture FILE.hdr  Tone-map this; with --size it is mirrored or cut to fit\n"
-    "  --seed N            Of the generated picture (1)\n"
+    "  --seed N            Of the generated picture and numbers (1)\n"
     "  --size WxH          Of the picture (4096x3072) and the Mandelbrot view (2048x2048;\n"
     "                      328x6000 in the suite net, which fixes the rest of its view)\n"
     "  --center X,Y        Of the view (-0.743643887,0.131825904)\n"

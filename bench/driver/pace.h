@@ -4,10 +4,11 @@
 #ifndef BENCH_PACE_H
 #define BENCH_PACE_H
 
-// Starts a thread that times a small Mandelbrot view on each core in turn, with 2% of one core.
+// Starts a thread that times a small task on each core in turn, with a few percent of one core. The
+// task is like the setting WORKLOAD, and by default a Mandelbrot view.
 void pace_begin(void);
 
-// The mean speed since then, in views for a second of CPU time.
+// The mean speed since then, in tasks for a second of CPU time.
 double pace_end(void);
 
 #endif

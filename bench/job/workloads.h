@@ -39,7 +39,7 @@ static inline double view_imaginary(const struct view *view, size_t y) {
     return view->center_y - (double)down * (view->span / (double)view->width);
 }
 
-enum { NET_NODES = 8 };
+enum { NET_NODES = 8 }; // that share Mandelbrot
 
 // The CPU limit of a node or an MPI rank, in percent. The setting LIMITS lists them, the origin's
 // first, with commas between.
@@ -49,6 +49,14 @@ static inline double limit_from_settings(size_t node) {
         text = strchr(text, ',') + 1;
     }
     return strtod(text, NULL);
+}
+
+static inline size_t nodes_from_settings(void) {
+    size_t nodes = 1;
+    for (const char *text = job_text("LIMITS"); *text; text++) {
+        nodes += *text == ',';
+    }
+    return nodes;
 }
 
 // The memory traffic of tone mapping with next to no arithmetic: one pass sums the pixels, and

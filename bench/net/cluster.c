@@ -3,23 +3,29 @@
 #include "driver/report.h"
 #include <signal.h>
 
-enum { ORIGIN, FOUNDER };
+enum { ORIGIN, FOUNDER, MOST_NODES = 16 };
 
 #define DEVICE_OPTIONS "--threads 1 --devices host --cpu-limit %g"
 #define NODE_OPTIONS                                                                               \
     DEVICE_OPTIONS " --power-policy off --name %zu --group group --listen $ADDRESS:0"
 
-// Also takes its result.
+static bool take_result(const json_t *report) {
+    return job_is("RESULT", "report")
+               ? json_dump_file(json_object_get(report, "result"), "output", JSON_COMPACT) == 0
+               : rename(job_text("RESULT"), "output") == 0;
+}
+
 static json_t *await_report(struct child *origin) {
     json_t *report = json_loadf(origin->output, JSON_DISABLE_EOF_CHECK, NULL);
-    if (!child_finish(origin) || !report || rename(job_text("RESULT"), "output")) {
+    if (!child_finish(origin) || !report || !take_result(report)) {
         job_fail("cleave %s failed; --verbose shows why", job_text("WORKLOAD"));
     }
     return report;
 }
 
 double cluster_run_alone(double cpu_limit) {
-    struct child alone = child_start("cleave $WORKLOAD --json " DEVICE_OPTIONS, cpu_limit);
+    struct child alone =
+        child_start("cleave %s --json " DEVICE_OPTIONS, job_text("WORKLOAD"), cpu_limit);
     json_t *report = await_report(&alone);
     const double seconds = number_in(report, "compute_seconds");
     json_decref(report);
@@ -50,7 +56,7 @@ void cluster_await_member(const struct child *node, char address[CLUSTER_ADDRESS
     }
 }
 
-static void lose_nodes(const struct child nodes[NET_NODES]) {
+static void lose_nodes(const struct child *nodes) {
     static const size_t victims[CLUSTER_VICTIMS] = {FOUNDER, 4, 7};
     job_sleep(job_number("LOSS_SECONDS"));
     for (size_t i = 0; i < LENGTH(victims); i++) {
@@ -58,54 +64,55 @@ static void lose_nodes(const struct child nodes[NET_NODES]) {
     }
 }
 
-static void note_shares(const json_t *report, const struct child nodes[NET_NODES]) {
+static void note_shares(const json_t *report, const struct child *nodes) {
+    const size_t count = nodes_from_settings();
     const json_t *workers = json_object_get(report, "workers");
-    double indices[NET_NODES] = {0};
+    double indices[MOST_NODES] = {0};
     for (size_t i = 0; i < json_array_size(workers); i++) {
         const json_t *worker = json_array_get(workers, i);
         const char *name = text_in(worker, "node");
-        indices[name ? strtoul(name, NULL, 10) % NET_NODES : ORIGIN] +=
-            number_in(worker, "indices");
+        indices[name ? strtoul(name, NULL, 10) % count : ORIGIN] += number_in(worker, "indices");
     }
     const double seconds = number_in(report, "compute_seconds");
     printf(JOB_NOTE "%.3f s; the origin, listed first, sent %.3f MB and received %.3f MB\n",
            seconds, number_in(report, "bytes_sent") / 1e6,
            number_in(report, "bytes_received") / 1e6);
     printf(JOB_NOTE "%-18s", "indices committed");
-    for (size_t node = 0; node < NET_NODES; node++) {
-        printf(" %8.0f", indices[node]);
+    for (size_t node = 0; node < count; node++) {
+        printf(" %6.0f", indices[node]);
     }
     printf("\n" JOB_NOTE "%-18s", "CPU ms in all");
-    for (size_t node = 0; node < NET_NODES; node++) {
-        printf(" %8.0f", 1e3 * nodes[node].cpu_seconds);
+    for (size_t node = 0; node < count; node++) {
+        printf(" %6.0f", 1e3 * nodes[node].cpu_seconds);
     }
     printf("\n" JOB_NOTE "%-18s", "limit x that time");
-    for (size_t node = 0; node < NET_NODES; node++) {
-        printf(" %8.0f", 1e3 * seconds * limit_from_settings(node) / 100);
+    for (size_t node = 0; node < count; node++) {
+        printf(" %6.0f", 1e3 * seconds * limit_from_settings(node) / 100);
     }
     putchar('\n');
 }
 
 void cluster_job(void) {
-    struct child nodes[NET_NODES];
+    const size_t count = nodes_from_settings();
+    struct child nodes[MOST_NODES];
     char founder[CLUSTER_ADDRESS_SIZE], other[CLUSTER_ADDRESS_SIZE];
     cluster_make_group();
     nodes[FOUNDER] = start_node(FOUNDER, NULL);
     cluster_await_member(&nodes[FOUNDER], founder);
-    for (size_t node = FOUNDER + 1; node < NET_NODES; node++) {
+    for (size_t node = FOUNDER + 1; node < count; node++) {
         nodes[node] = start_node(node, founder);
     }
-    for (size_t node = FOUNDER + 1; node < NET_NODES; node++) {
+    for (size_t node = FOUNDER + 1; node < count; node++) {
         cluster_await_member(&nodes[node], other);
     }
-    nodes[ORIGIN] =
-        child_start("cleave $WORKLOAD --json " NODE_OPTIONS " --join %s --wait-for %d",
-                    limit_from_settings(ORIGIN), (size_t)ORIGIN, founder, NET_NODES - 1);
+    nodes[ORIGIN] = child_start("cleave %s --json " NODE_OPTIONS " --join %s --wait-for %zu",
+                                job_text("WORKLOAD"), limit_from_settings(ORIGIN), (size_t)ORIGIN,
+                                founder, count - 1);
     if (!job_is("LOSS", "none")) {
         lose_nodes(nodes);
     }
     json_t *report = await_report(&nodes[ORIGIN]);
-    for (size_t node = FOUNDER; node < NET_NODES; node++) {
+    for (size_t node = FOUNDER; node < count; node++) {
         kill(nodes[node].id, SIGKILL);
         child_finish(&nodes[node]);
     }

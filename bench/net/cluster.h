@@ -1,5 +1,6 @@
 // Runs the `cleave` program as a user would. The settings are WORKLOAD, its arguments; RESULT, the
-// file that it writes, which becomes "output"; and LIMITS, as in job/workloads.h.
+// file that it writes, which becomes "output", or "report" for the result in that; and LIMITS, as
+// in job/workloads.h.
 #ifndef BENCH_CLUSTER_H
 #define BENCH_CLUSTER_H
 
@@ -19,8 +20,8 @@ double cluster_run_alone(double cpu_limit);
 // That, under the origin's limit, as a job.
 void cluster_alone_job(void);
 
-// The origin and seven nodes, listening on ADDRESS. If LOSS is "killed" or "frozen", that befalls
-// three of the nodes, the founder among them, LOSS_SECONDS after the work begins.
+// A node for each of up to 16 LIMITS, listening on ADDRESS. If LOSS is "killed" or "frozen", that
+// befalls three of the nodes, the founder among them, LOSS_SECONDS after the work begins.
 void cluster_job(void);
 
 #endif

@@ -1,18 +1,19 @@
-// One task on eight processes joined by TLS, each held to a small share of a core so that together
-// they stand for eight machines. Every output must be that of one process.
+// One task on several processes joined by TLS, each held to a small share of a core so that they
+// stand for as many machines. Every output must be that of one process.
 #include "driver/pace.h"
 #include "driver/race.h"
 #include "driver/scratch.h"
 #include "job/child.h"
 #include "net/cluster.h"
+#include "rows/primes.h"
 #include "rows/tonemap.h"
 #include <math.h>
 
-#define LIMIT 15.0
-#define EVEN "LIMITS=15,15,15,15,15,15,15,15 ADDRESS=127.0.0.1 "
+#define LIMITS(list) "LIMITS=" list " ADDRESS=127.0.0.1 LOSS=none"
+#define EVEN LIMITS("15,15,15,15,15,15,15,15")
 
 // From 1 to 10, with the same sum as the even ones, and the origin in the middle.
-#define MIXED "LIMITS=15,3,6,9,12,21,24,30 ADDRESS=127.0.0.1 "
+#define MIXED LIMITS("15,3,6,9,12,21,24,30")
 
 #define ON_WIFI(id) "bench-wifi cleave-bench --job " id
 
@@ -22,10 +23,13 @@
     " exec mpirun -n 8 --host localhost:8 --bind-to none --allow-run-as-root --mca pml ob1"        \
     " --mca btl self,vader --mca oob_tcp_if_include lo bench-mpi " job "'"
 
-#define MPI_MASTER                                                                                 \
-    { "MPI, master and workers", MPI("master"), .aside = true }
 #define MPI_STATIC(job)                                                                            \
     { "MPI, static " job, MPI(job), .aside = true, .once = true }
+#define MPI_PEERS                                                                                  \
+    {                                                                                              \
+        {"MPI, master and workers", MPI("master"), .aside = true}, MPI_STATIC("bands"),            \
+            MPI_STATIC("stripes")                                                                  \
+    }
 
 // A strip through a small copy of the set, 2^-30 high, in the seahorse valley. The copy takes a
 // quarter of the rows and most of the time, and the counts around it are in the thousands and
@@ -59,10 +63,10 @@ static int by_work(const void *first, const void *second) {
 static void time_one_node(const struct options *options) {
     struct alone runs[MOST_ROUNDS];
     const size_t rounds = options->quick ? 1 : options->rounds ? options->rounds : FEWEST_ROUNDS;
-    const double limit = options->quick ? 100 : LIMIT;
+    const double own_limit = limit_from_settings(0), limit = options->quick ? 100 : own_limit;
     for (struct alone *run = runs; run < runs + rounds; run++) {
         pace_begin();
-        run->seconds = cluster_run_alone(limit) * limit / LIMIT;
+        run->seconds = cluster_run_alone(limit) * limit / own_limit;
         run->pace = pace_end();
         scratch_heed_interrupt();
         if (options->verbose) {
@@ -84,21 +88,43 @@ static bool has_room(struct stage *stage) {
     return !stage->skipped;
 }
 
-// The ideal is the time of one node, which is measured for the first row that needs it.
-static void prepare_long(struct stage *stage) {
-    const struct options *options = stage->options;
-    if (!has_room(stage)) {
-        return;
-    }
-    set_strip(options->width ? options->width : 328, options->height ? options->height : 6000,
-              UINT16_MAX);
-    if (one_node.seconds == 0) {
-        time_one_node(options);
+// The ideal is the time of one node, which is measured once for the rows of a workload.
+static void expect_as_one_node(struct stage *stage) {
+    static char timed[256];
+    if (!job_is("WORKLOAD", timed)) {
+        snprintf(timed, sizeof timed, "%s", job_text("WORKLOAD"));
+        time_one_node(stage->options);
         job_copy("output", "one-node");
     }
     job_copy("one-node", "expected");
     stage->ideal = one_node.seconds;
-    stage->basis = options->quick ? "one node, estimated" : "one node";
+    stage->basis = stage->options->quick ? "one node, estimated" : "one node";
+}
+
+static void prepare_long(struct stage *stage) {
+    const struct options *options = stage->options;
+    if (has_room(stage)) {
+        set_strip(options->width ? options->width : 328, options->height ? options->height : 6000,
+                  UINT16_MAX);
+        expect_as_one_node(stage);
+    }
+}
+
+static void prepare_reported(struct stage *stage, const char *workload) {
+    if (has_room(stage)) {
+        set_text("WORKLOAD", workload);
+        set_text("RESULT", "report");
+        expect_as_one_node(stage);
+    }
+}
+
+static void prepare_mersenne(struct stage *stage) {
+    prepare_reported(stage, "mersenne 2 10000");
+}
+
+static void prepare_factor(struct stage *stage) {
+    write_semiprimes(70000, stage->options->seed);
+    prepare_reported(stage, "factor <numbers");
 }
 
 static void prepare_shared(struct stage *stage) {
@@ -107,7 +133,7 @@ static void prepare_shared(struct stage *stage) {
         limits += limit_from_settings(node);
     }
     prepare_long(stage);
-    stage->ideal *= LIMIT / limits;
+    stage->ideal *= limit_from_settings(0) / limits;
     stage->basis = stage->options->quick ? "the ideal, estimated" : NULL;
 }
 
@@ -172,49 +198,49 @@ static void prepare_tonemap(struct stage *stage) {
     }
 }
 
+#define SHARING(name, what, limits, preparation)                                                   \
+    .id = name, .title = what, .settings = limits, .prepare = preparation, .job = cluster_job
+
+#define SCALING(...) SHARING(__VA_ARGS__), .steady = at_one_nodes_pace, .scoring = EFFICIENCY
+
 const struct row net_8 = {
-    .id = "net-8",
-    .title = "Mandelbrot on 8 nodes",
-    .settings = EVEN "LOSS=none",
-    .prepare = prepare_long,
-    .job = cluster_job,
-    .steady = at_one_nodes_pace,
-    .peers = {MPI_MASTER, MPI_STATIC("bands"), MPI_STATIC("stripes")},
-    .scoring = EFFICIENCY,
+    SCALING("net-8", "Mandelbrot on 8 nodes", EVEN, prepare_long),
+    .peers = MPI_PEERS,
     .unit = TIMES_ONE_NODE,
     .goal = 7.6,
 };
 
 const struct row net_mixed = {
-    .id = "net-mixed",
-    .title = "8 nodes whose speeds span 1 to 10",
-    .settings = MIXED "LOSS=none",
-    .prepare = prepare_shared,
-    .job = cluster_job,
-    .steady = at_one_nodes_pace,
-    .peers = {MPI_MASTER, MPI_STATIC("bands"), MPI_STATIC("stripes")},
-    .scoring = EFFICIENCY,
+    SCALING("net-mixed", "8 nodes whose speeds span 1 to 10", MIXED, prepare_shared),
+    .peers = MPI_PEERS,
     .goal = 0.95,
 };
 
 const struct row net_wifi = {
-    .id = "net-wifi",
-    .title = "8 nodes with 20 ms round trips and 50 Mbit/s in all",
-    .settings = EVEN "LOSS=none",
-    .prepare = prepare_wifi,
-    .job = cluster_job,
-    .steady = at_one_nodes_pace,
+    SCALING("net-wifi", "8 nodes with 20 ms round trips and 50 Mbit/s in all", EVEN, prepare_wifi),
     .ours = {.command = ON_WIFI("net-wifi")},
-    .scoring = EFFICIENCY,
     .unit = TIMES_ONE_NODE,
     .goal = 7.4,
 };
 
+const struct row net_mersenne = {
+    SCALING("net-mersenne", "Mersenne exponents up to 10,000 on 14 nodes",
+            LIMITS("12,12,12,12,12,12,12,12,12,12,12,12,12,12"), prepare_mersenne),
+    .unit = TIMES_ONE_NODE,
+    .goal = 13,
+};
+
+const struct row net_factor = {
+    SCALING("net-factor", "70,000 products of two 32-bit primes on 12 nodes",
+            LIMITS("12,12,12,12,12,12,12,12,12,12,12,12"), prepare_factor),
+    .unit = TIMES_ONE_NODE,
+    .goal = 11.5,
+};
+
 #define LOSS_CASE(how)                                                                             \
     {                                                                                              \
-        .id = "net-loss-" how, .title = "All three are " how, .settings = EVEN "LOSS=" how,        \
-        .prepare = prepare_loss, .steady = steady_with_loss, .job = cluster_job,                   \
-        .scoring = SLOWDOWN, .goal = 1.10,                                                         \
+        SHARING("net-loss-" how, "All three are " how, EVEN " LOSS=" how, prepare_loss),           \
+            .steady = steady_with_loss, .scoring = SLOWDOWN, .goal = 1.10,                         \
     }
 
 static const struct row killed = LOSS_CASE("killed"), frozen = LOSS_CASE("frozen");
@@ -231,7 +257,7 @@ static void harm_job(void) {
 }
 
 #define HARM_CASE(name)                                                                            \
-    .id = "net-harm-" name, .settings = EVEN "LOSS=none COMPANY=nodes", .job = harm_job,           \
+    .id = "net-harm-" name, .settings = EVEN " COMPANY=nodes", .job = harm_job,                    \
     .ours = {.command = ON_WIFI("net-harm-" name)},                                                \
     .peers = {{"alone", .settings = "COMPANY=none"}}, .scoring = SLOWDOWN, .goal = 1.05
 

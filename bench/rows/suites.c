@@ -29,11 +29,17 @@ extern const struct row frontend_tonemap, frontend_ops, frontend_chain;
 static const struct row *const frontend[] = {&frontend_tonemap, &frontend_ops, &frontend_chain,
                                              NULL};
 
-extern const struct row net_8, net_mixed, net_wifi, net_loss, net_harm, net_scale;
+extern const struct row net_8, net_mixed, net_wifi, net_loss, net_harm, net_mersenne, net_factor,
+    net_scale;
 
 static const struct row *const net[] = {
-    &net_8, &net_mixed, &net_wifi, &net_loss, &net_harm, &net_scale, NULL,
+    &net_8,        &net_mixed,  &net_wifi,  &net_loss, &net_harm,
+    &net_mersenne, &net_factor, &net_scale, NULL,
 };
+
+extern const struct row factor;
+
+static const struct row *const workloads[] = {&factor, NULL};
 
 extern const struct row store_put, store_get, store_memory, store_repair, store_small;
 
@@ -52,6 +58,13 @@ static const struct row *const java[] = {
     &java_call, &java_listen, &java_acquire, &java_tonemap_small, &java_tonemap, NULL,
 };
 
-const struct suite suites[] = {{"kernels", kernels},   {"tasks", tasks}, {"parallelme", parallelme},
-                               {"frontend", frontend}, {"net", net},     {"store", store},
-                               {"recruit", recruit},   {"java", java},   {0}};
+const struct suite suites[] = {{"kernels", kernels},
+                               {"tasks", tasks},
+                               {"parallelme", parallelme},
+                               {"frontend", frontend},
+                               {"net", net},
+                               {"workloads", workloads},
+                               {"store", store},
+                               {"recruit", recruit},
+                               {"java", java},
+                               {0}};
