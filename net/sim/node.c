@@ -74,6 +74,14 @@ static void tick(clv_sim_node *node) {
     clv_sim_check_node(node);
 }
 
+static void stop(clv_sim_node *node, clv_sim_parting parting, const char *how);
+
+static void leave_unless_awaited(clv_sim_node *node) {
+    if (!clv_protocol_hand_over(node->protocol, clv_sim_time_at(node))) {
+        stop(node, CLV_SIM_FLUSHED, "LEAVES");
+    }
+}
+
 static void take_turn(void *owner) {
     clv_sim_node *node = owner;
     clv_sim_clock *clock = &node->sim->clock;
@@ -86,6 +94,9 @@ static void take_turn(void *owner) {
     }
     clv_sim_employ(node);
     clv_sim_set(clock, &node->turn, MAX(node->busy_until, has_input(node) ? 0 : node->deadline));
+    if (node->leaving) {
+        leave_unless_awaited(node);
+    }
 }
 
 static void tell_to_found(clv_sim_node *node, const clv_sim_news *news) {
@@ -243,13 +254,19 @@ static void stop(clv_sim_node *node, clv_sim_parting parting, const char *how) {
     clv_sim_unset(&sim->clock, &node->turn);
     clv_sim_unset(&sim->clock, &node->founding);
     clv_sim_disturb(sim, node->frozen ? -1 : 0);
-    node->frozen = node->slept_in_quiet = false;
+    node->frozen = node->leaving = node->slept_in_quiet = false;
     node->unplugged = parting == CLV_SIM_SILENT;
 }
 
 void clv_sim_leave(clv_sim_node *node) {
     clv_sim_thaw(node);
-    stop(node, CLV_SIM_FLUSHED, "LEAVES");
+    if (node->protocol) {
+        node->leaving = true;
+        node->lending = CLEAVE_LENDING_WITHDRAWN;
+        clv_sim_disturb(node->sim, 0);
+        clv_sim_rouse(node);
+        leave_unless_awaited(node);
+    }
 }
 
 void clv_sim_crash(clv_sim_node *node) {
@@ -261,6 +278,9 @@ void clv_sim_unplug(clv_sim_node *node) {
 }
 
 void clv_sim_restart(clv_sim_node *node) {
+    if (node->leaving) {
+        clv_sim_crash(node);
+    }
     if (!node->protocol) {
         clv_sim_disturb(node->sim, 0);
         node->lending = CLEAVE_LENDING_FULL;
@@ -269,7 +289,7 @@ void clv_sim_restart(clv_sim_node *node) {
 }
 
 void clv_sim_restrain(clv_sim_node *node, cleave_lending lending) {
-    if (node->protocol && !node->frozen && lending != node->lending) {
+    if (node->protocol && !node->frozen && !node->leaving && lending != node->lending) {
         clv_sim_trace(node, "HAS ITS LENDING %s", cleave_lending_text(lending));
         node->lending = lending;
         node->idle_since = node->sim->clock.now;

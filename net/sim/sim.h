@@ -129,7 +129,7 @@ const char *clv_sim_inject(clv_sim_node *to, clv_id from, const void *frame, siz
 
 // Faults. Each does nothing where it does not apply, as for a node that is down already.
 
-void clv_sim_leave(clv_sim_node *node);
+void clv_sim_leave(clv_sim_node *node);   // at once, or when it has handed over what it keeps
 void clv_sim_crash(clv_sim_node *node);   // its connections break, and dials are refused
 void clv_sim_unplug(clv_sim_node *node);  // it falls silent
 void clv_sim_restart(clv_sim_node *node); // with its old id and a higher incarnation

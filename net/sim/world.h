@@ -61,7 +61,7 @@ struct clv_sim_node {
 
     // Its thread
     clv_protocol *protocol;
-    bool unplugged, frozen;
+    bool unplugged, frozen, leaving;
     clv_sim_timer turn, founding;
     double deadline, busy_until;
     unsigned unticked; // inputs since the last tick

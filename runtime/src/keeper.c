@@ -11,6 +11,19 @@ void cleave_buffer_make_resident(cleave_buffer *buffer) {
     clv_unlock(buffer->runtime);
 }
 
+cleave_reach cleave_runtime_reach(cleave_runtime *runtime) {
+    clv_lock(runtime);
+    const cleave_reach reach = runtime->reach;
+    clv_unlock(runtime);
+    return reach;
+}
+
+void cleave_runtime_set_reach(cleave_runtime *runtime, cleave_reach reach) {
+    clv_lock(runtime);
+    runtime->reach = reach;
+    clv_unlock(runtime);
+}
+
 static bool reads_kept_bytes(const cleave_task *task) {
     for (const clv_arg *arg = task->args; arg < task->args + task->arg_count; arg++) {
         if (arg->shape.kind == CLEAVE_ARG_SLICE && (arg->shape.mode & CLEAVE_READ) &&
@@ -32,6 +45,33 @@ void clv_keeper_reserve(cleave_task *task) {
     task->ledger.open = (cleave_ranges){0};
     task->ledger.open_count = 0;
     clv_flag_set(&rt->ledger_flag, true);
+}
+
+static bool writes_resident_rows(const clv_arg *arg) {
+    return arg->buffer && arg->buffer->resident.next && clv_writes(&arg->shape) && !arg->reducer;
+}
+
+cleave_status clv_keeper_place(cleave_task *task, cleave_range indices,
+                               const cleave_result *results) {
+    const cleave_runtime *rt = task->runtime;
+    for (unsigned i = 0; i < task->arg_count; i++) {
+        const clv_arg *arg = &task->args[i];
+        const bool may_keep = writes_resident_rows(arg) && rt->keeper.recall;
+        if ((results[i].kept && !may_keep) || (may_keep && rt->keeper_leaving)) {
+            return CLEAVE_STALE;
+        }
+    }
+    for (unsigned i = 0; i < task->arg_count; i++) {
+        const clv_arg *arg = &task->args[i];
+        if (writes_resident_rows(arg) &&
+            !clv_coherence_take(arg->buffer,
+                                clv_window_of(&arg->shape, task->count, indices).parts[0],
+                                results[i].kept)) {
+            clv_task_fail(task, CLEAVE_NO_MEMORY, NULL);
+            return CLEAVE_NO_MEMORY;
+        }
+    }
+    return CLEAVE_OK;
 }
 
 cleave_status cleave_ledger_add_keeper(cleave_runtime *runtime, const cleave_keeper *keeper) {

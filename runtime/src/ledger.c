@@ -377,33 +377,6 @@ static void copy_results(cleave_task *task, cleave_range indices, const cleave_r
     }
 }
 
-static bool writes_resident_rows(const clv_arg *arg) {
-    return arg->buffer && arg->buffer->resident.next && clv_writes(&arg->shape) && !arg->reducer;
-}
-
-// Notes who has the bytes that the claimed `indices` write. CLEAVE_STALE: nobody may keep them.
-static cleave_status place_results(cleave_task *task, cleave_range indices,
-                                   const cleave_result *results) {
-    const cleave_runtime *rt = task->runtime;
-    for (unsigned i = 0; i < task->arg_count; i++) {
-        const clv_arg *arg = &task->args[i];
-        const bool may_keep = writes_resident_rows(arg) && rt->keeper.recall;
-        if ((results[i].kept && !may_keep) || (may_keep && rt->keeper_leaving)) {
-            return CLEAVE_STALE;
-        }
-    }
-    for (unsigned i = 0; i < task->arg_count; i++) {
-        const clv_arg *arg = &task->args[i];
-        if (writes_resident_rows(arg) &&
-            !clv_coherence_take(arg->buffer, window_in(task, arg, indices).parts[0],
-                                results[i].kept)) {
-            clv_task_fail(task, CLEAVE_NO_MEMORY, NULL);
-            return CLEAVE_NO_MEMORY;
-        }
-    }
-    return CLEAVE_OK;
-}
-
 // Claims the first run of `indices` that nobody has finished or is running here.
 static cleave_status claim_gap(cleave_task *task, cleave_range indices, cleave_range *gap) {
     *gap = (cleave_range){0};
@@ -431,7 +404,7 @@ cleave_status cleave_ledger_commit(cleave_task *task, cleave_range indices,
             return unlock_with(task, fetch_later(task, gap));
         }
         status = taken && !cleave_ranges_reserve(taken) ? CLEAVE_NO_MEMORY
-                                                        : place_results(task, gap, results);
+                                                        : clv_keeper_place(task, gap, results);
         if (status) {
             clv_task_give_back(task, gap);
             break;

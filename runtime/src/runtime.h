@@ -15,6 +15,7 @@
 #include "opencl/loader.h"
 #include <cleave/cleave.h>
 #include <cleave/ledger.h>
+#include <cleave/reach.h>
 #include <cleave/scheduler.h>
 #include <stdalign.h>
 
@@ -55,6 +56,7 @@ struct cleave_runtime { // NOLINT(clang-analyzer-optin.performance.Padding)
     clv_link residents;
     cleave_keeper keeper; // `recall` is null without one
     bool keeper_leaving;
+    cleave_reach reach;
     clv_link holds;       // acquired ranges
     clv_link to_dispatch; // tasks whose `finish` is left for the app
     clv_flag dispatch_flag;

@@ -105,7 +105,8 @@ CLEAVE_API CLEAVE_CHECKED cleave_status cleave_node_create(cleave_runtime *runti
                                                            cleave_node **node);
 
 // Hands back borrowed work, tells the tree, and joins the thread. The runtime's own tasks go on
-// without help. It waits, so it is not for a kernel or a callback. Null is ignored.
+// without help. It waits, also for origins to fetch the resident bytes that it keeps, so it is not
+// for a kernel or a callback. Null is ignored.
 CLEAVE_API void cleave_node_destroy(cleave_node *node);
 
 // Waits until the node is a member of a tree with at least `others` other nodes. If it has never

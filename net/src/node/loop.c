@@ -6,6 +6,7 @@
 #include "node/crypto.h"
 #include "node/ratings.h"
 #include "power/watch.h"
+#include <cleave/reach.h>
 #include <cleave/thread.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -43,6 +44,7 @@ struct clv_loop {
     double polled_at;
     bool fed; // the protocol has had input since its last tick
 
+    cleave_reach reach; // as the runtime has been told
     uint64_t asked;
     bool surveying, stopping, has_joined;
     double charged_at, charged_cpu_seconds;
@@ -173,8 +175,15 @@ static void on_disk(int fd, short what, void *self) {
     clv_crew_poll(loop->crew, loop->protocol, clv_uptime());
 }
 
+static void post_reach(clv_loop *loop, cleave_reach reach) {
+    if (reach.others != loop->reach.others || reach.round_trip != loop->reach.round_trip) {
+        cleave_runtime_set_reach(loop->runtime, loop->reach = reach);
+    }
+}
+
 static void post_standing(clv_loop *loop) {
     const clv_standing standing = clv_protocol_standing(loop->protocol);
+    post_reach(loop, (cleave_reach){standing.nodes - standing.member, standing.round_trip});
     clv_board *board = loop->board;
     cleave_node_info *info = &board->info;
     pthread_mutex_lock(&board->lock);
@@ -255,6 +264,7 @@ static void take_turn(clv_loop *loop) {
 }
 
 static void shut_down(clv_loop *loop) {
+    post_reach(loop, (cleave_reach){0});
     clv_event_free(loop->bell);
     clv_event_free(loop->alarm);
     clv_event_free(loop->engine);
@@ -273,7 +283,7 @@ static void shut_down(clv_loop *loop) {
 // Only this thread writes to sockets, so a SIGPIPE stays blocked here and ends with it.
 static void *run(void *self) {
     clv_loop *loop = self;
-    while (!loop->stopping) {
+    while (!loop->stopping || clv_protocol_hand_over(loop->protocol, clv_uptime())) {
         take_turn(loop);
     }
     clv_protocol_leave(loop->protocol, clv_uptime());

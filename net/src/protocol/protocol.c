@@ -127,6 +127,11 @@ void clv_protocol_found_tree(clv_protocol *protocol, double now) {
     clv_tree_become_member(protocol);
 }
 
+bool clv_protocol_hand_over(clv_protocol *protocol, double now) {
+    set_clock(protocol, now);
+    return clv_work_hand_over(protocol);
+}
+
 void clv_protocol_leave(clv_protocol *protocol, double now) {
     set_clock(protocol, now);
     clv_work_leave(protocol);

@@ -91,6 +91,10 @@ void clv_protocol_broken(clv_protocol *protocol, double now, clv_id peer);
 // A node that has found no tree becomes one.
 void clv_protocol_found_tree(clv_protocol *protocol, double now);
 
+// Has origins take the resident bytes that this node keeps for them. Call it before each tick until
+// it returns false, when they have, or have stopped asking.
+bool clv_protocol_hand_over(clv_protocol *protocol, double now);
+
 // Says goodbye. Only clv_protocol_destroy() may follow.
 void clv_protocol_leave(clv_protocol *protocol, double now);
 
@@ -130,6 +134,7 @@ typedef struct clv_standing {
     unsigned depth;             // of its cell; 0 at the root
     uint64_t evictions;         // followers that it has ever given up for their silence
     uint64_t bytes_sent, bytes_received;
+    double round_trip; // typical of the links to its neighbours
 } clv_standing;
 
 clv_standing clv_protocol_standing(const clv_protocol *protocol);

@@ -168,6 +168,7 @@ clv_standing clv_protocol_standing(const clv_protocol *protocol) {
         return standing;
     }
     standing.member = true;
+    standing.round_trip = tree->round_trip;
     standing.nodes = tree->superior.outside + clv_subtree_size(tree);
     standing.root = clv_tree_rank(tree).root;
     standing.superior = tree->superior.id;

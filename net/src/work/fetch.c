@@ -23,12 +23,32 @@ static const clv_source *source_of(const clv_borrowed *borrowed, unsigned buffer
     return found;
 }
 
+// What this node keeps itself needs no messages. False if it cannot be had that way.
+static bool copy_kept(clv_protocol *protocol, clv_mirror *mirror, const clv_source *source,
+                      cleave_range bytes) {
+    const Clv__Fetch fetch = {
+        .job = source->job, .buffer = mirror->buffer, .begin = bytes.begin, .end = bytes.end};
+    char *data = malloc(clv_span(bytes));
+    if (!data || clv_keeper_read(protocol, &fetch, data) ||
+        !cleave_ranges_reserve(&mirror->requested) || !cleave_ranges_reserve(&mirror->current)) {
+        free(data);
+        return false;
+    }
+    clv_wake_by(protocol, protocol->now); // for the bite to start
+    return protocol->engine.write(protocol->engine.self, mirror->handle, bytes, data) &&
+           cleave_ranges_add(&mirror->requested, bytes) &&
+           cleave_ranges_add(&mirror->current, bytes);
+}
+
 // Requests the first of `bytes`, for a bite's `indices` or for none. False if there is no room.
 static bool request_chunk(clv_protocol *protocol, clv_borrowed *borrowed, cleave_range indices,
                           unsigned arg, cleave_range bytes) {
     const unsigned buffer = borrowed->job->args[arg]->buffer;
     clv_mirror *mirror = borrowed->mirrors[buffer];
     const clv_source *source = source_of(borrowed, buffer, &bytes);
+    if (source && source->keeper == protocol->id && copy_kept(protocol, mirror, source, bytes)) {
+        return true;
+    }
     const clv_id holder = source ? 0 : clv_stash_holder(protocol, mirror, bytes.begin);
     const clv_id from = source ? source->keeper : holder ? holder : borrowed->origin;
     const clv_fetcher *fetcher = holder ? &holder_fetcher : &input_fetcher;
@@ -105,7 +125,9 @@ void clv_fetch_tick(clv_protocol *protocol, clv_borrowed *borrowed) {
         unsigned arg = 0;
         for (cleave_range lack;
              has_room && bite->stage == CLV_BITE_FETCHING && find_lack(bite, true, &arg, &lack);) {
-            const clv_advice advice = clv_stash_consult(protocol, borrowed, arg, &lack);
+            const clv_advice advice = borrowed->source_count > 0
+                                          ? CLV_FETCH_THEM
+                                          : clv_stash_consult(protocol, borrowed, arg, &lack);
             has_room = advice == CLV_FETCH_THEM
                            ? request_chunk(protocol, borrowed, bite->indices, arg, lack)
                            : advice == CLV_PASS_THEM;

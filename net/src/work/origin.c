@@ -41,7 +41,8 @@ clv_team *clv_own_team(const clv_protocol *protocol, const clv_own *own) {
 bool clv_own_admits(const clv_protocol *protocol, const clv_own *own, clv_id asker) {
     const clv_team *team = clv_own_team(protocol, own);
     return asker == protocol->id ? !own->ledger.lend_only && !own->is_idle
-                                 : !team || clv_team_has(team, asker);
+                                 : (!team || clv_team_has(team, asker)) &&
+                                       clv_balance_admits(protocol, own->job, asker);
 }
 
 // Until a piece has ended, all that is known is how long the first ones have taken so far.
@@ -141,6 +142,7 @@ static void rate_helpers(clv_protocol *protocol, const clv_own *own) {
 void clv_own_close(clv_protocol *protocol, clv_own *own, bool tell) {
     if (tell) {
         rate_helpers(protocol, own);
+        clv_balance_review(protocol, own);
     }
     // A repeat on this node has its kernels from the task, so it cannot wait to be told.
     clv_borrowed *repeat = clv_borrower_find(protocol, protocol->id, own->job->id);

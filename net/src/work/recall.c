@@ -1,6 +1,9 @@
-// Brings kept bytes home, for a worker or an app that waits for them.
+// Brings kept bytes home, for a worker or an app that waits for them, or from a keeper that
+// is leaving.
 #include "work/resident.h"
 #include <stdlib.h>
+
+enum { LARGEST_RESCUE = 16 << 20 };
 
 typedef struct clv_pull {
     LIST_ENTRY(clv_pull) link;
@@ -9,6 +12,8 @@ typedef struct clv_pull {
     size_t arrived;
     cleave_status status;
     clv_squeeze squeeze;
+    clv_holding rescued; // its `keeper` is 0 unless this is a rescue, whose bytes follow
+    char data[];
 } clv_pull;
 
 void clv_work_recall(clv_protocol *protocol, const clv_recall *recall) {
@@ -21,10 +26,44 @@ void clv_work_recall(clv_protocol *protocol, const clv_recall *recall) {
     LIST_INSERT_HEAD(&protocol->work->pulls, pull, link);
 }
 
+static bool is_being_rescued(const clv_protocol *protocol, clv_id keeper) {
+    const clv_pull *pull = LIST_FIRST(&protocol->work->pulls);
+    while (pull && pull->rescued.keeper != keeper) {
+        pull = LIST_NEXT(pull, link);
+    }
+    return pull;
+}
+
+// One run at a time from each keeper. If that fails, the keeper's next call starts another.
+void clv_recalls_rescue(clv_protocol *protocol) {
+    const clv_holding *holding = NULL;
+    SLIST_FOREACH (holding, &protocol->work->holdings, link) {
+        if (!holding->is_leaving || holding->bytes.count == 0 ||
+            is_being_rescued(protocol, holding->keeper)) {
+            continue;
+        }
+        cleave_range bytes = cleave_ranges_first(&holding->bytes);
+        bytes.end = bytes.begin + MIN(clv_span(bytes), LARGEST_RESCUE);
+        clv_pull *pull = calloc(1, sizeof *pull + clv_span(bytes));
+        if (pull) {
+            pull->recall = (clv_recall){holding->buffer, bytes, pull->data, NULL};
+            pull->rescued = (clv_holding){
+                .buffer = holding->buffer, .job = holding->job, .keeper = holding->keeper};
+            LIST_INSERT_HEAD(&protocol->work->pulls, pull, link);
+            clv_wake_by(protocol, protocol->now);
+        }
+    }
+}
+
 static void end_pull(clv_protocol *protocol, clv_pull *pull) {
     clv_channels_disown(protocol, pull, NULL);
     LIST_REMOVE(pull, link);
-    protocol->engine.recalled(protocol->engine.self, pull->recall.token, pull->status);
+    if (!pull->rescued.keeper) {
+        protocol->engine.recalled(protocol->engine.self, pull->recall.token, pull->status);
+    } else if (!pull->status &&
+               clv_resident_take_over(protocol, &pull->rescued, pull->recall.bytes, pull->data)) {
+        clv_recalls_rescue(protocol);
+    }
     cleave_ranges_clear(&pull->requested);
     free(pull);
 }

@@ -57,6 +57,26 @@ void clv_resident_note(clv_protocol *protocol, const Clv__Job *job, clv_id keepe
     }
 }
 
+bool clv_resident_take_over(clv_protocol *protocol, const clv_holding *from, cleave_range bytes,
+                            const char *data) {
+    const clv_holding *holding = SLIST_FIRST(&protocol->work->holdings);
+    while (holding && (holding->buffer != from->buffer || holding->job != from->job ||
+                       holding->keeper != from->keeper)) {
+        holding = SLIST_NEXT(holding, link);
+    }
+    if (!holding) {
+        return true;
+    }
+    if (!clv_keeper_add(protocol, protocol->id, from->job, from->buffer, bytes, data)) {
+        return false;
+    }
+    const clv_holding own = {.buffer = from->buffer, .job = from->job, .keeper = protocol->id};
+    CLV_EACH_RUN (run, &holding->bytes, bytes) {
+        note_bytes(protocol, own, run);
+    }
+    return true;
+}
+
 // Takes out what has since been written at the origin.
 static void refresh(clv_protocol *protocol, clv_holding *holding) {
     const clv_engine *engine = &protocol->engine;
@@ -115,8 +135,12 @@ const char *clv_resident_hear(clv_protocol *protocol, clv_id from, const Clv__Ke
     clv_resident_prune(protocol);
     clv_holding *holding = NULL;
     SLIST_FOREACH (holding, &protocol->work->holdings, link) {
-        holding->heard_at = holding->keeper == from ? protocol->now : holding->heard_at;
+        if (holding->keeper == from) {
+            holding->heard_at = protocol->now;
+            holding->is_leaving = keeping->is_leaving && from != protocol->id;
+        }
     }
+    clv_recalls_rescue(protocol);
     uint64_t jobs[CLV_MOST_KEPT_JOBS];
     Clv__Release release = CLV__RELEASE__INIT;
     release.jobs = jobs;
@@ -187,19 +211,24 @@ static cleave_range blocks_in(const Clv__Job *job, const Clv__Arg *arg, cleave_r
 }
 
 static void place_by(clv_protocol *protocol, clv_own *own, const Clv__Arg *arg,
-                     const clv_holding *holding, cleave_ranges *placed) {
+                     const clv_holding *holding, cleave_ranges *settled, cleave_ranges *placed) {
     CLV_EACH_RUN (bytes, &holding->bytes, CLEAVE_ALL) {
-        CLV_EACH_GAP (indices, placed, blocks_in(own->job, arg, bytes)) {
-            if (clv_own_send_loan(protocol, own, (clv_way){.to = holding->keeper}, indices,
+        CLV_EACH_GAP (rows, settled, blocks_in(own->job, arg, bytes)) {
+            const cleave_range indices =
+                clv_balance_trim(protocol, own->job, holding->keeper, rows);
+            if (clv_span(indices) > 0 &&
+                clv_own_send_loan(protocol, own, (clv_way){.to = holding->keeper}, indices,
                                   clv_patience(protocol))) {
                 cleave_ranges_add(placed, indices);
             }
+            cleave_ranges_add(settled, rows);
         }
     }
 }
 
 void clv_resident_place(clv_protocol *protocol, clv_own *own) {
     const Clv__Job *job = own->job;
+    cleave_ranges settled = {0}; // by an earlier argument, whether or not they went to a keeper
     cleave_ranges placed = {0};
     clv_resident_prune(protocol);
     for (size_t i = 0; i < job->n_args; i++) {
@@ -207,13 +236,15 @@ void clv_resident_place(clv_protocol *protocol, clv_own *own) {
         const clv_holding *holding = NULL;
         SLIST_FOREACH (holding, &protocol->work->holdings, link) {
             if (arg->input && arg->kind == CLEAVE_ARG_SLICE && holding->keeper != protocol->id &&
-                holding->buffer == job->buffers[arg->buffer]->id && !is_silent(protocol, holding)) {
-                place_by(protocol, own, arg, holding, &placed);
+                holding->buffer == job->buffers[arg->buffer]->id && !holding->is_leaving &&
+                !is_silent(protocol, holding)) {
+                place_by(protocol, own, arg, holding, &settled, &placed);
             }
         }
     }
     CLV_EACH_GAP (rest, &placed, ((cleave_range){0, (size_t)job->count})) {
         clv_own_take_back(protocol, own, rest);
     }
+    cleave_ranges_clear(&settled);
     cleave_ranges_clear(&placed);
 }

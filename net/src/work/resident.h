@@ -6,6 +6,16 @@
 #include "work/borrower.h"
 #include "work/origin.h"
 
+// The bytes of a buffer that one job wrote on one keeper.
+typedef struct clv_holding {
+    SLIST_ENTRY(clv_holding) link;
+    uint64_t buffer, job;
+    clv_id keeper;
+    cleave_ranges bytes;
+    double heard_at;
+    bool is_leaving; // its keeper waits for the origin to take it over
+} clv_holding;
+
 // resident.c, at the origin.
 
 // `keeper` has the kept outputs of `indices`.
@@ -20,6 +30,11 @@ bool clv_resident_list_sources(clv_protocol *protocol, const Clv__Job *job, clea
                                Clv__Loan *loan);
 void clv_resident_free_sources(Clv__Loan *loan);
 
+// This node has a copy of `bytes` from a keeper that is leaving. It becomes the keeper of those
+// that are still `from`'s. False if memory runs out.
+bool clv_resident_take_over(clv_protocol *protocol, const clv_holding *from, cleave_range bytes,
+                            const char *data);
+
 // Releases the keepers of bytes that have been overwritten.
 void clv_resident_prune(clv_protocol *protocol);
 
@@ -28,28 +43,35 @@ const char *clv_resident_hear(clv_protocol *protocol, clv_id from, const Clv__Ke
 // Forgets all keepers. `tell` has them released.
 void clv_resident_close(clv_protocol *protocol, bool tell);
 
-// The bytes of a buffer that one job wrote on one keeper.
-typedef struct clv_holding {
-    SLIST_ENTRY(clv_holding) link;
-    uint64_t buffer, job;
-    clv_id keeper;
-    cleave_ranges bytes;
-    double heard_at;
-} clv_holding;
-
 // The holding with the first of `*bytes`, which it narrows to those there. Null if there is none,
 // or its keeper has been silent for the timeout.
 const clv_holding *clv_resident_keeper(clv_protocol *protocol, uint64_t buffer,
                                        cleave_range *bytes);
 
 // recall.c, at the origin: brings kept bytes home for the engine.
+void clv_recalls_rescue(clv_protocol *protocol); // or for a keeper that is leaving
 void clv_recalls_tick(clv_protocol *protocol);
 void clv_recalls_close(clv_protocol *protocol);
 
+// balance.c, at the origin: takes rows from keepers that hold the others up.
+
+// Judges the keepers of a placed job that has just been completed.
+void clv_balance_review(clv_protocol *protocol, const clv_own *own);
+
+// Of `indices` that would go to `keeper`, those that still do.
+cleave_range clv_balance_trim(clv_protocol *protocol, const Clv__Job *job, clv_id keeper,
+                              cleave_range indices);
+
+// Whether the asker may have more rows to keep.
+bool clv_balance_admits(const clv_protocol *protocol, const Clv__Job *job, clv_id asker);
+
 // keeper.c, at the helper.
+bool clv_keeper_add(clv_protocol *protocol, clv_id origin, uint64_t job, uint64_t buffer,
+                    cleave_range bytes, const char *data);
 bool clv_keeper_store(clv_protocol *protocol, const clv_bite *bite);
 cleave_status clv_keeper_read(const clv_protocol *protocol, const Clv__Fetch *fetch, char *into);
 void clv_keeper_release(clv_protocol *protocol, clv_id origin, const Clv__Release *release);
+void clv_keeper_lose(clv_protocol *protocol, clv_id origin);
 void clv_keeper_tick(clv_protocol *protocol);
 void clv_keeper_close(clv_protocol *protocol);
 

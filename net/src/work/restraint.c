@@ -24,6 +24,9 @@ static void announce(clv_protocol *protocol, cleave_lending lending, const char 
 
 void clv_work_restrain(clv_protocol *protocol, cleave_lending lending, const char *why) {
     clv_work *work = protocol->work;
+    if (work->leave_at > 0) {
+        return;
+    }
     snprintf(work->restraint, sizeof work->restraint, "%s", why);
     if (lending == work->lending) {
         return;

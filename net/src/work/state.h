@@ -49,7 +49,8 @@ typedef struct clv_work {
     TAILQ_HEAD(, clv_parked) parked;
     SLIST_HEAD(, clv_holding) holdings;
     LIST_HEAD(, clv_pull) pulls;
-    clv_table channels, suppliers, stores;
+    clv_table channels, suppliers, stores, laggards;
+    double leave_at; // by when this node goes unless its kept bytes are asked for; 0 while it stays
 
     size_t chunk;                   // of a large input; see stash.h and digests.h
     STAILQ_HEAD(, clv_copy) copies; // whole ones that wait for the disk

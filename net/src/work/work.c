@@ -52,6 +52,7 @@ void clv_work_destroy(clv_protocol *protocol) {
     clv_table_clear(&work->shelves);
     clv_table_clear(&work->channels);
     clv_table_clear(&work->suppliers);
+    clv_table_clear(&work->laggards);
     clv_payloads_free(work);
     free(work);
     protocol->work = NULL;
@@ -69,6 +70,7 @@ void clv_work_lose(clv_protocol *protocol, clv_id peer) {
         }
     }
     clv_origin_lose(protocol, peer);
+    clv_keeper_lose(protocol, peer);
     clv_digests_lose(protocol, peer);
     clv_broker_withdraw(protocol, peer);
     clv_supplier *supplier = clv_table_find(&work->suppliers, peer);

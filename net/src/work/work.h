@@ -19,6 +19,7 @@ void clv_work_lose(clv_protocol *protocol, clv_id peer);
 void clv_work_leave(clv_protocol *protocol);
 
 // These are for their namesakes in protocol.h.
+bool clv_work_hand_over(clv_protocol *protocol);
 void clv_work_offer(clv_protocol *protocol, void *task, const Clv__Job *job);
 void clv_work_restrain(clv_protocol *protocol, cleave_lending lending, const char *why);
 void clv_work_stir(clv_protocol *protocol);

@@ -114,15 +114,18 @@ static cl_int allocate_scratch(clv_launching *at) {
 
 // What a span must be a multiple of. On a GPU the task's grain can leave too few groups, or most of
 // a group idle, so there it is the indices whose rows have an element for every member of the team.
+// A span that is much shorter than its halo would do little but read that.
 size_t clv_span_unit(const cleave_task *task, size_t team) {
     size_t widest = sizeof(float);
+    size_t halos = 0;
     for (const clv_arg *arg = task->args; arg < task->args + task->arg_count; arg++) {
         if (arg->shape.indices_per_row > 1 && clv_writes(&arg->shape)) {
             return task->grain;
         }
         widest = clv_max(widest, arg->shape.stride / arg->shape.indices_per_row);
+        halos = clv_max(halos, clv_min((size_t)2 * arg->shape.halo, task->grain));
     }
-    return team > 1 ? clv_divide_up(team * sizeof(float), widest) : task->grain;
+    return team > 1 ? clv_max(clv_divide_up(team * sizeof(float), widest), halos) : task->grain;
 }
 
 // Each work-group gets a span of the piece, which for a reduction is one block.

@@ -21,12 +21,17 @@ static void blend_row(uint8_t *out, const uint8_t *above, const uint8_t *own,
     }
 }
 
+// The origin's kernels are told from a helper's by the memory that they are given.
+static const void *origin_rows[2];
+static atomic_uint helper_slowdown = 1;
+
 // Slow, so that the helpers get their share of the first step.
 static cleave_status blend(const cleave_piece *piece) {
+    const bool is_home = piece->args[0] == origin_rows[0] || piece->args[0] == origin_rows[1];
     for (ptrdiff_t y = (ptrdiff_t)piece->begin; y < (ptrdiff_t)piece->end; y++) {
         blend_row(cleave_piece_row(piece, 1, y), cleave_piece_row(piece, 0, y - 1),
                   cleave_piece_row(piece, 0, y), cleave_piece_row(piece, 0, y + 1));
-        usleep(*(const unsigned *)piece->args[2]);
+        usleep(*(const unsigned *)piece->args[2] * (is_home ? 1 : helper_slowdown));
     }
     return CLEAVE_OK;
 }
@@ -74,26 +79,43 @@ static void restore(grid *self) {
     cleave_buffer_release(current(self), CLEAVE_ALL);
 }
 
+// Steps until the helpers compute from `fewest` to `most` of the rows.
+static void settle(grid *self, unsigned microseconds, size_t fewest, size_t most) {
+    unsigned steps = 0;
+    do {
+        cr_assert_lt(steps++, 100);
+        crew_traffic(self->team); // which waits until the last commits are counted
+        self->team->committed = 0;
+        assert_ok(self->rig, step(self, microseconds));
+        crew_traffic(self->team);
+    } while (self->team->committed < fewest || self->team->committed > most);
+}
+
 // Returns once the helpers keep a good part of it.
-static grid *spread_grid(unsigned helpers) {
+static grid *spread_over(crew_desc desc) {
     grid *self = calloc(1, sizeof *self);
     cr_assert_not_null(self);
-    self->team = crew_open((crew_desc){kernels, .helpers = helpers, .setup = "host1"});
+    self->team = crew_open(desc);
     self->rig = self->team->origin.rig;
     for (size_t i = 0; i < 2; i++) {
         cleave_buffer_make_resident(self->buffers[i] = make_buffer(self->rig, SIZE));
+        void *rows = NULL;
+        assert_ok(self->rig,
+                  cleave_buffer_acquire(self->buffers[i], CLEAVE_ALL, CLEAVE_READ, &rows));
+        origin_rows[i] = rows;
+        cleave_buffer_release(self->buffers[i], CLEAVE_ALL);
     }
     uint32_t state = 1;
     for (size_t i = 0; i < SIZE; i++) {
         self->expected[0][i] = (uint8_t)((state = state * 1664525 + 1013904223) >> 24);
     }
     restore(self);
-    for (self->team->committed = 0; self->team->committed < ROWS / 3; crew_traffic(self->team)) {
-        cr_assert_lt(self->steps, 100);
-        self->team->committed = 0;
-        assert_ok(self->rig, step(self, 2000));
-    }
+    settle(self, 2000, ROWS / 3, ROWS);
     return self;
+}
+
+static grid *spread_grid(unsigned helpers) {
+    return spread_over((crew_desc){kernels, .helpers = helpers, .setup = "host1"});
 }
 
 static void close_grid(grid *self) {
@@ -136,7 +158,7 @@ Test(resident, work_in_place_and_local_tasks_see_the_kept_bytes) {
 
 Test(resident, a_lost_keeper_fails_the_task_and_the_app_can_go_back) {
     grid *self = spread_grid(1);
-    crew_dismiss(self->team->helpers);
+    crew_freeze(self->team->helpers);
     assert_status(self->rig, step(self, 0), CLEAVE_NODE_LOST);
     restore(self);
     assert_ok(self->rig, step(self, 0));
@@ -147,7 +169,7 @@ Test(resident, a_lost_keeper_fails_the_task_and_the_app_can_go_back) {
 Test(resident, what_was_acquired_outlives_its_keeper) {
     grid *self = spread_grid(1);
     assert_right(self);
-    crew_dismiss(self->team->helpers);
+    crew_freeze(self->team->helpers);
     assert_ok(self->rig, step(self, 0));
     assert_right(self);
     close_grid(self);
@@ -156,6 +178,28 @@ Test(resident, what_was_acquired_outlives_its_keeper) {
 Test(resident, a_node_that_leaves_brings_its_bytes_home) {
     grid *self = spread_grid(2);
     crew_dismiss(&self->team->origin);
+    assert_right(self);
+    close_grid(self);
+}
+
+Test(resident, keepers_that_leave_hand_their_bytes_over) {
+    grid *self = spread_grid(2);
+    crew_dismiss(&self->team->helpers[0]);
+    assert_ok(self->rig, step(self, 0));
+    crew_dismiss(&self->team->helpers[1]);
+    assert_right(self);
+    close_grid(self);
+}
+
+Test(resident, rows_leave_a_keeper_that_slows_down_and_go_to_a_late_joiner, .timeout = 60) {
+    grid *self = spread_over((crew_desc){kernels, .helpers = 1, .setup = "host1", .frugal = true});
+    helper_slowdown = 16;
+    settle(self, 500, 0, ROWS / 5);
+    crew_dismiss(self->team->helpers);
+    settle(self, 0, 0, 0);
+    helper_slowdown = 1;
+    crew_rehire(self->team, self->team->helpers, kernels);
+    settle(self, 2000, ROWS / 3, ROWS);
     assert_right(self);
     close_grid(self);
 }
@@ -188,7 +232,7 @@ Test(resident, keepers_whose_batteries_run_down_give_up_their_rows, .timeout = 6
 
 Test(resident, a_node_that_cannot_start_does_not_wait_for_lost_bytes, .timeout = 60) {
     grid *self = spread_grid(1);
-    crew_dismiss(self->team->helpers);
+    crew_freeze(self->team->helpers);
     crew_dismiss(&self->team->origin);
     const cleave_node_desc desc = {&(cleave_group){{4}}, "127.0.0.1:99999", .name = "second"};
     cleave_node *second = NULL;

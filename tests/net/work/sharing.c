@@ -67,6 +67,42 @@ Test(sharing, shares_follow_speeds) {
     disband(&mixed);
 }
 
+enum { LEAVING_SEEDS = 24 };
+static const clv_sim_task_desc stencil = {.count = 200,
+                                          .input = CLV_SIM_WRAPPED,
+                                          .input_row = 256,
+                                          .output_row = 256,
+                                          .resident = true,
+                                          .rounds = 8,
+                                          .seconds = 2};
+
+Test(sharing, keepers_may_leave_at_any_moment_of_a_chain) {
+    for (unsigned seed = 1; seed <= LEAVING_SEEDS; seed++) {
+        const world crew = gather((clv_sim_desc){.seed = seed, .delay = 0.01}, 5, NULL);
+        clv_sim_task *task = clv_sim_submit(crew.nodes[seed % 2], &stencil);
+        clv_sim_run(crew.sim, 3.5 * seed / LEAVING_SEEDS);
+        clv_sim_leave(crew.nodes[2]);
+        clv_sim_run(crew.sim, seed % 3 * 0.03);
+        clv_sim_leave(crew.nodes[1 - seed % 2]);
+        cr_assert_gt(await(&crew, task).away, stencil.count);
+        clv_sim_run(crew.sim, 1);
+        cr_assert(!clv_sim_is_up(crew.nodes[2]) && !clv_sim_is_up(crew.nodes[1 - seed % 2]));
+        disband(&crew);
+    }
+}
+
+// With the rows left where they were, the efficiency would be 4/7.
+Test(sharing, rows_leave_a_keeper_that_is_slowed) {
+    const world crew = gather((clv_sim_desc){.seed = 1}, 4, NULL);
+    clv_sim_task_desc desc = stencil;
+    desc.rounds = 60;
+    clv_sim_task *task = clv_sim_submit(crew.nodes[0], &desc);
+    clv_sim_run(crew.sim, 2);
+    clv_sim_restrain(crew.nodes[2], CLEAVE_LENDING_SLOWED);
+    assert_efficient(await(&crew, task), 3.5, 0.85);
+    disband(&crew);
+}
+
 Test(sharing, a_slowed_helper_does_half_as_much) {
     const world pair = gather((clv_sim_desc){.seed = 1}, 2, NULL);
     clv_sim_restrain(pair.nodes[1], CLEAVE_LENDING_SLOWED);
