@@ -1,3 +1,4 @@
+#include "life.cl.h"
 #include "mandelbrot_f32.cl.h"
 #include "mandelbrot_f64.cl.h"
 #include "primes/kernels.h"
@@ -6,13 +7,10 @@
 
 const cleave_kernel *const *cleave_builtin_kernels(void) {
     static const cleave_kernel *const kernels[] = {
-        &clv_tonemap_measure,
-        &clv_tonemap_map,
-        &clv_mandelbrot_f64_count,
-        &clv_mandelbrot_f32_count,
-        &clv_mersenne_kernel,
-        &clv_factor_kernel,
-        NULL,
+        &clv_tonemap_measure,      &clv_tonemap_map,
+        &clv_mandelbrot_f64_count, &clv_mandelbrot_f32_count,
+        &clv_life_advance,         &clv_mersenne_kernel,
+        &clv_factor_kernel,        NULL,
     };
     return kernels;
 }

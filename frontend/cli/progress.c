@@ -61,6 +61,12 @@ cleave_status progress_wait(cleave_task *task) {
     return cleave_wait(task);
 }
 
+void progress_share(double share) {
+    if (progress.on_terminal) {
+        update(0, share);
+    }
+}
+
 void progress_advance(uint64_t steps) {
     if (progress.on_terminal) {
         update(steps, 0);

@@ -11,6 +11,9 @@ void progress_start(const char *label, uint64_t steps);
 // cleave_wait() for the task of one step.
 cleave_status progress_wait(cleave_task *task);
 
+// In place of that, for a step of many tasks: how much of it is done.
+void progress_share(double share);
+
 // Counts steps as done, or as given up.
 void progress_advance(uint64_t steps);
 

@@ -145,17 +145,12 @@ static void stop_clock(workload *work) {
     pthread_mutex_unlock(&work->lock);
 }
 
-cleave_status workload_compute(workload *work, submit_fn *submit, const void *desc) {
+cleave_status workload_repeat(workload *work, compute_fn *compute, void *user) {
     cleave_status status = CLEAVE_OK;
     unsigned rounds_left = repeat;
     start_clock(work);
     for (; rounds_left > 0 && status == CLEAVE_OK; rounds_left--) {
-        cleave_task *task = NULL;
-        status = submit(work->runtime, desc, &task);
-        if (status == CLEAVE_OK) {
-            status = progress_wait(task);
-        }
-        cleave_task_release(task);
+        status = compute(work->runtime, user);
         interrupt_yield();
         progress_advance(1);
     }
@@ -165,6 +160,26 @@ cleave_status workload_compute(workload *work, submit_fn *submit, const void *de
     }
     progress_advance(rounds_left);
     return status;
+}
+
+typedef struct submission {
+    submit_fn *submit;
+    const void *desc;
+} submission;
+
+static cleave_status submit_and_wait(cleave_runtime *runtime, void *user) {
+    const submission *given = user;
+    cleave_task *task = NULL;
+    cleave_status status = given->submit(runtime, given->desc, &task);
+    if (status == CLEAVE_OK) {
+        status = progress_wait(task);
+    }
+    cleave_task_release(task);
+    return status;
+}
+
+cleave_status workload_compute(workload *work, submit_fn *submit, const void *desc) {
+    return workload_repeat(work, submit_and_wait, &(submission){submit, desc});
 }
 
 bool workload_repeats(void) {

@@ -61,6 +61,10 @@ typedef cleave_status submit_fn(cleave_runtime *runtime, const void *desc, cleav
 // Submits and waits as often as --repeat says, on the clock.
 cleave_status workload_compute(workload *work, submit_fn *submit, const void *desc);
 
+// The same for a computation that does its own waiting.
+typedef cleave_status compute_fn(cleave_runtime *runtime, void *user);
+cleave_status workload_repeat(workload *work, compute_fn *compute, void *user);
+
 // Whether that is more than once, so that a computation must leave its input as it was.
 bool workload_repeats(void);
 

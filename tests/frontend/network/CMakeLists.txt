@@ -1,5 +1,5 @@
 cleave_add_test(network
-  SOURCES nodes.c results.c joining.c sharing.c losses.c kernels.c power.c hosts.c namespaces.c
+  SOURCES nodes.c results.c joining.c sharing.c losses.c life.c kernels.c power.c hosts.c namespaces.c
           durable.c recruiting.c shipping.c store.c
   LINKS cleave_test_program Cleave::net_static)
 target_compile_definitions(test_network PRIVATE
