@@ -211,13 +211,19 @@ void durable_observe(const cleave_node_event *event) {
     count_task();
 }
 
-// A pipe or a terminal has nothing to sync, and neither has a file that is not to be read.
+// A pipe or a terminal has nothing to sync.
+static bool sync_file(int fd, const char *name) {
+    const bool is_synced = fsync(fd) == 0 || errno == EINVAL;
+    if (!is_synced) {
+        complain("%s: cannot write: %s", name, strerror(errno));
+    }
+    return is_synced;
+}
+
+// Neither has a file that is not to be read.
 static bool sync_path(const char *path) {
     const int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-    const bool is_synced = fd < 0 || fsync(fd) == 0 || errno == EINVAL;
-    if (!is_synced) {
-        complain("%s: cannot write: %s", path, strerror(errno));
-    }
+    const bool is_synced = fd < 0 || sync_file(fd, path);
     if (fd >= 0) {
         close(fd);
     }
@@ -234,7 +240,9 @@ static bool sync_outputs(path_list outputs) {
         are_synced = sync_path(path) && sync_path(folder);
         free(folder);
     }
-    return are_synced;
+    // A failure to print is reported when the program ends.
+    return are_synced && fflush(stdout) == 0 && !ferror(stdout) &&
+           sync_file(STDOUT_FILENO, "standard output");
 }
 
 bool durable_end(cleave_node *node, path_list outputs, bool succeeded) {

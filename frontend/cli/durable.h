@@ -34,7 +34,7 @@ uint64_t durable_id(void);
 // For CLEAVE_NODE_ENTRUSTED.
 void durable_observe(const cleave_node_event *event);
 
-// Returns whether it has still succeeded once the outputs are synced.
+// Returns whether it has still succeeded once the outputs, and what it has printed, are synced.
 bool durable_end(cleave_node *node, path_list outputs, bool succeeded);
 
 #endif

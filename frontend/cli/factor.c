@@ -182,7 +182,10 @@ static bool factor_all(workload *work, json_t *result, void *user) {
         json_dumpf(result, stdout, JSON_EMBED);
         fputs("\n  }", stdout);
     }
-    return succeeded && from->reader.rejected == 0;
+    if (from->reader.rejected > 0) {
+        workload_reject(work);
+    }
+    return succeeded;
 }
 
 static int run(const char *const *operands, size_t count) {

@@ -53,14 +53,10 @@ static cleave_status submit(cleave_runtime *runtime, const void *desc, cleave_ta
 }
 
 // To lower the peak of memory, the input becomes the output or is gone before that is encoded.
-static cleave_status read_and_map(workload *work, const char *path, cleave_image *output) {
+static cleave_status map(workload *work, const char *path, cleave_image input,
+                         cleave_image *output) {
     cleave_runtime *runtime = work->runtime;
-    cleave_image input = {0};
-    cleave_status status = cleave_image_read(runtime, path, &input);
-    if (status != CLEAVE_OK) {
-        workload_skip();
-        return status;
-    }
+    cleave_status status = CLEAVE_OK;
     bool in_place = input.format == CLEAVE_RGBE && !workload_repeats();
     if (in_place) {
         *output = (cleave_image){input.pixels, input.width, input.height, .format = CLEAVE_RGBA8};
@@ -86,10 +82,17 @@ static cleave_status read_and_map(workload *work, const char *path, cleave_image
 static bool convert(void *user, size_t position) {
     const album *self = user;
     const char *input = self->inputs[position], *output = self->outputs[position];
-    cleave_image picture = {0};
-    cleave_status status = read_and_map(self->work, input, &picture);
+    cleave_image photo = {0}, picture = {0};
+    cleave_status status = cleave_image_read(self->work->runtime, input, &photo);
+    const bool is_bad = status == CLEAVE_BAD_FILE;
     if (status == CLEAVE_OK) {
-        status = workload_write(self->work, output, &picture);
+        status = map(self->work, input, photo, &picture);
+        status = status ? status : workload_write(self->work, output, &picture);
+    } else {
+        workload_skip();
+    }
+    if (is_bad) {
+        workload_reject(self->work);
     }
 
     json_t *outcome = json_array_get(self->outcomes, position);
@@ -104,7 +107,7 @@ static bool convert(void *user, size_t position) {
         say("%s: %zux%zu", output, picture.width, picture.height);
     }
     cleave_buffer_destroy(picture.pixels);
-    return status == CLEAVE_OK;
+    return status == CLEAVE_OK || is_bad;
 }
 
 static bool convert_all(workload *work, json_t *result, void *user) {

@@ -65,15 +65,15 @@ static bool run_and_report(workload *work, const workload_desc *desc, double sta
     bool succeeded = durable_begin(work->runtime, desc->inputs, desc->computations) &&
                      desc->run(work, result, desc->user);
     clear_status();
-    succeeded = durable_end(work->node, desc->outputs, succeeded);
+    bool has_trace = true;
     // A workload that failed in part has a result to tell.
     if (succeeded || json_object_size(result) > 0) {
         report_print(&(report){work->runtime, work->node, &work->tally, now_seconds() - start,
                                work->compute_seconds, result, summary_stream(work, desc)});
-        succeeded &= !work->trace || timeline_save(work->trace, work->runtime, trace_path);
+        has_trace = !work->trace || timeline_save(work->trace, work->runtime, trace_path);
     }
     json_decref(result);
-    return succeeded;
+    return durable_end(work->node, desc->outputs, succeeded) && has_trace && !work->has_rejected;
 }
 
 static int run_linked(workload *work, const workload_desc *desc, double start) {
@@ -189,6 +189,10 @@ bool workload_repeats(void) {
 void workload_skip(void) {
     durable_skip();
     progress_advance(repeat);
+}
+
+void workload_reject(workload *work) {
+    work->has_rejected = true;
 }
 
 cleave_status workload_write(workload *work, const char *path, const cleave_image *image) {

@@ -14,6 +14,7 @@
 #include <cleave/pixels.h>
 #include <cleave/trace.h>
 #include <pthread.h>
+#include <stdatomic.h>
 
 extern const option workload_options[];
 
@@ -26,7 +27,8 @@ typedef struct workload {
     cleave_runtime *runtime;
     cleave_node *node; // null without a network
     tally tally;
-    cleave_trace *trace;  // null without --trace
+    cleave_trace *trace; // null without --trace
+    atomic_bool has_rejected;
     pthread_mutex_t lock; // guards the rest
     unsigned computing;   // threads within workload_compute
     double computing_since, compute_seconds;
@@ -70,6 +72,10 @@ bool workload_repeats(void);
 
 // In place of a planned computation that cannot be made.
 void workload_skip(void);
+
+// Some input is bad, and has been named and passed over. The exit status is then 1, but a durable
+// task does not wait to be tried again.
+void workload_reject(workload *work);
 
 // cleave_image_write(), of which a signal leaves nothing behind.
 cleave_status workload_write(workload *work, const char *path, const cleave_image *image);

@@ -115,6 +115,26 @@ Test(durable, the_helpers_get_the_last_step_of_each_picture_and_keep_it_until_a_
     cr_assert_geq(indices_of(report, "late"), 4 + 30 * 20);
 }
 
+Test(durable, a_printed_result_is_kept_until_it_has_been_printed) {
+    node keeper = start_node("keeper", NULL, "--state keeper");
+    const char *said =
+        finish_with(1,
+                    launch(CLEAVE, "mersenne 100 130 --json " DURABLE ">/dev/full", keeper.address))
+            ->err;
+    assert_says(said, "cannot write to standard output: No space left");
+    cr_assert_str_eq(run(0, "resume --state state " MEMBER)->out, "107\n127\n");
+    assert_says(run(0, "resume --state state")->err, "collected already");
+}
+
+Test(durable, bad_input_does_not_keep_the_rest_waiting) {
+    node keeper = start_node("keeper", NULL, "--state keeper");
+    cr_assert_str_eq(run(1, "factor 12 twelve " DURABLE, keeper.address)->out, "12: 2 2 3\n");
+    assert_says(run(0, "resume --state state")->err, "collected already");
+    write_photo(1);
+    assert_says(run(1, "tonemap key in.pfm -o out/ " DURABLE, keeper.address)->out, "out/in.png");
+    assert_says(run(0, "resume --state state")->err, "collected already");
+}
+
 Test(durable, mistakes_are_named) {
     node bare = start_node("bare", NULL, "");
     assert_says(run(1, PICTURE " -o a.pgm " DURABLE, bare.address)->err, "needs a state folder");
