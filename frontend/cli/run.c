@@ -230,19 +230,27 @@ static bool compute(workload *work, json_t *result, void *user) {
     return engine_check(work->runtime, status);
 }
 
-static int run_kernel(launch *self) {
-    const char *inputs[CLEAVE_MAX_ARGS + 1] = {self->path};
-    const char *outputs[CLEAVE_MAX_ARGS];
-    size_t input_count = 1, output_count = 0;
+// Returns how many it has found.
+static size_t find_paths(const launch *self, const char *prefix, const char **paths) {
+    size_t count = 0;
     for (size_t i = 0; i < self->word_count; i++) {
-        input_count += (inputs[input_count] = argument_path(self->words[i], "in:")) != NULL;
-        output_count += (outputs[output_count] = argument_path(self->words[i], "out:")) != NULL;
+        count += (paths[count] = argument_path(self->words[i], prefix)) != NULL;
     }
+    return count;
+}
+
+static int run_kernel(launch *self, const source *code) {
+    const char *outputs[CLEAVE_MAX_ARGS];
+    const size_t output_count = find_paths(self, "out:", outputs);
     // The key is not among the inputs, of which a durable run keeps checksums.
     if (signing.sign &&
         !outputs_are_distinct((path_list){&signing.sign, 1}, (path_list){outputs, output_count})) {
         return EXIT_USAGE;
     }
+    const char **inputs = allocate((code->path_count + CLEAVE_MAX_ARGS) * sizeof *inputs);
+    memcpy(inputs, code->paths, code->path_count * sizeof *inputs);
+    const size_t input_count =
+        code->path_count + find_paths(self, "in:", inputs + code->path_count);
     self->task = (cleave_task_desc){
         .kernel = &self->kernel, .count = settings.count, .work = {.local = {settings.local}}};
     int status = workload_run(&(workload_desc){
@@ -256,6 +264,7 @@ static int run_kernel(launch *self) {
         .run = compute,
         .user = self,
     });
+    free(inputs);
     free(self->no_device);
     return self->is_misused ? EXIT_USAGE : status;
 }
@@ -280,7 +289,7 @@ static int run_source(launch *self, source *code) {
                      : NULL;
     self->kernel.opencl = text ? text : code->text;
     self->kernel.cuttable = !spanning || settings.cut;
-    int status = run_kernel(self);
+    int status = run_kernel(self, code);
     free(text);
     return status;
 }
@@ -302,7 +311,7 @@ static int run(const char *const *operands, size_t count) {
     };
     source code;
     int status = source_load(self.path, &code) ? run_source(&self, &code) : EXIT_FAILURE;
-    free(code.text);
+    source_free(&code);
     return status;
 }
 

@@ -37,7 +37,8 @@ static const char *const group_names[] = {"get_group_id",
                                           NULL};
 
 typedef struct open_file {
-    char *path, *text;
+    const char *path;
+    char *text;
     char *rest;    // of the text
     unsigned line; // that `rest` starts in
     dev_t device;
@@ -116,6 +117,11 @@ static void unify_line_ends(char *text) {
     *to = '\0';
 }
 
+static const char *note_path(source *into, const char *path) {
+    into->paths = reallocate(into->paths, into->path_count + 1, sizeof *into->paths);
+    return into->paths[into->path_count++] = format_text("%s", path);
+}
+
 // Returns null, or why the file cannot be read. One that includes itself is left to its guard.
 static const char *enter(reader *self, const char *path) {
     struct stat status;
@@ -141,7 +147,7 @@ static const char *enter(reader *self, const char *path) {
     }
     unify_line_ends(text);
     open_file *file = &self->files[self->depth++];
-    *file = (open_file){.path = format_text("%s", path),
+    *file = (open_file){.path = note_path(self->into, path),
                         .text = text,
                         .rest = strncmp(text, UTF8_MARK, 3) ? text : text + 3,
                         .line = 1,
@@ -154,7 +160,6 @@ static const char *enter(reader *self, const char *path) {
 static void leave(reader *self) {
     open_file *file = &self->files[--self->depth];
     append_made(self->into, format_text("\n%s", file->is_guarded ? "#endif\n" : ""));
-    free(file->path);
     free(file->text);
     if (self->depth > 0) {
         mark_line(self->into, file - 1);
@@ -300,4 +305,12 @@ bool source_load(const char *path, source *loaded) {
         complain("%s: cannot read: %s", path, fault);
     }
     return !fault;
+}
+
+void source_free(source *loaded) {
+    for (size_t i = 0; i < loaded->path_count; i++) {
+        free(loaded->paths[i]);
+    }
+    free(loaded->paths);
+    free(loaded->text);
 }

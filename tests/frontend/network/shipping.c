@@ -120,6 +120,7 @@ static const struct {
     {2, AXPY "2 1,2 in:x out:6:z", "whole number"},
     {2, AXPY "2 1,2 in:x out:z", "out:SIZE:FILE"},
     {2, AXPY "2 1,2 in:x out:int:x", "x"},
+    {2, AXPY "2 1,2 in:x out:int:lib/inner.h", "would overwrite the input lib/inner.h"},
     {1, AXPY "2 1,2 in:2:x out:int:z", "x has 4 bytes, but 'in:2:x' needs 8"},
     {1, AXPY "2 1,2 in:lost out:int:z", "lost: cannot read"},
     {1, AXPY "2 1,2 in:x out:int:z --build-options -DMORE", "cannot include lost.h"},
