@@ -43,6 +43,7 @@ static double amount_in(char *text, cleave_resource resource, const char **examp
     char *unit = text + digits, *end = NULL;
     double number = strtod(text, &end);
     number = end == unit ? number : 0;
+    unit += strspn(unit, " ");
     switch (resource) {
     case CLEAVE_RESOURCE_SPEED:
         *example = "a speed such as 500M or 2Gflops";
@@ -64,7 +65,7 @@ static double amount_in(char *text, cleave_resource resource, const char **examp
         return *unit || number > 100 ? 0 : number;
     case CLEAVE_RESOURCE_MAINS:
         *example = "'mains'";
-        return strcmp(text, "mains") == 0;
+        return strcasecmp(text, "mains") == 0;
     default:
         *example = "a whole number above 0";
         return *unit || number != floor(number) ? 0 : number;
@@ -74,16 +75,26 @@ static double amount_in(char *text, cleave_resource resource, const char **examp
 static cleave_resource resource_called(const char *key) {
     cleave_resource resource = 0;
     while (resource < CLEAVE_RESOURCES &&
-           strcmp(key, resource == CLEAVE_RESOURCE_MAINS ? "power"
-                                                         : cleave_resource_text(resource)) != 0) {
+           strcasecmp(key, resource == CLEAVE_RESOURCE_MAINS
+                               ? "power"
+                               : cleave_resource_text(resource)) != 0) {
         resource++;
     }
     return resource;
 }
 
+// As strsep(), without the blanks around it.
+static char *next_field(char **rest, const char *ending) {
+    char *field = strsep(rest, ending);
+    for (size_t length = field ? strlen(field) : 0; length > 0 && field[length - 1] == ' ';) {
+        field[--length] = '\0';
+    }
+    return field ? field + strspn(field, " ") : NULL;
+}
+
 // Takes KEY=VALUE[:WEIGHT] apart in place.
 static bool add_minimum(char *rest) {
-    const char *key = strsep(&rest, "="), *value = strsep(&rest, ":");
+    const char *key = next_field(&rest, "="), *value = next_field(&rest, ":");
     cleave_resource resource = resource_called(key);
     if (!value) {
         complain("--require: '%s' is not KEY=VALUE", key);
@@ -105,7 +116,7 @@ static bool add_minimum(char *rest) {
     has_minimum = true;
     const option weight = {"a weight in --require", .target = &wish.weights[resource], .min = 1e-6,
                            .max = 1e6};
-    return !rest || parse_real(&weight, rest);
+    return !rest || parse_real(&weight, next_field(&rest, ""));
 }
 
 static bool parse_minimums(const option *self, const char *text) {

@@ -143,7 +143,9 @@ static double score_of(clv_protocol *protocol, const cleave_recruit_desc *wish, 
                        const clv_notice *notice) {
     switch (wish->policy) {
     case CLEAVE_POLICY_FIT:
-        return surplus_of(wish, notice->amounts);
+        return clv_shortfall(notice->amounts, wish->least, 0) < CLEAVE_RESOURCES
+                   ? INFINITY
+                   : surplus_of(wish, notice->amounts);
     case CLEAVE_POLICY_MCE: {
         const double efficiency = clv_efficiency_of(protocol, notice->entry.key);
         return efficiency > 0 ? efficiency : INFINITY;

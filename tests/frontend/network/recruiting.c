@@ -36,7 +36,7 @@ Test(recruiting, too_few_helpers_are_a_warning) {
     const outcome *done = run(0, "%s %s --helpers 3", line, only.address);
     assert_says(done->err, "found only 1 of 3 helpers");
     assert_says(done->out, "chose only\n");
-    done = run(0, "%s %s --require cores=2", line, only.address);
+    done = run(0, "%s %s --require 'Memory = 1 MB : 2 , Cores=2'", line, only.address);
     assert_says(done->err, "no node fits");
     assert_says(done->out, "passed over only: it offers cores=1, and 2 is required\n");
 }

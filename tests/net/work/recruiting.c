@@ -102,6 +102,14 @@ Test(recruiting, fit_takes_the_least_to_spare_and_mps_the_fastest) {
     cr_assert_eq(recruit(wish), 23);
     wish.helpers = 0;
     cr_assert_eq(recruit(wish), 234);
+
+    cleave_candidate *list = NULL;
+    size_t count = 0;
+    cr_assert(clv_team_list(clv_sim_protocol(nodes[0], NULL), &list, &count) && count == FEW - 1);
+    for (size_t i = 0; i < count; i++) {
+        cr_assert_eq(list[i].chosen, i < 3, "those that fall short come last");
+    }
+    free(list);
 }
 
 Test(recruiting, random_can_take_anyone) {
