@@ -7,6 +7,7 @@
 #include <string.h>
 
 enum { LONGEST_REASON = 3 * CLV_REASON };
+#define NEEDED "a helper needs a state folder with room for the inputs and the results"
 
 static void enter(clv_paper *paper, clv_paper_stage stage) {
     paper->stage = stage;
@@ -255,8 +256,7 @@ static void start_lending(clv_paper *paper) {
 static bool has_arrived(clv_paper *paper, const clv_carriage *carriage, cleave_status status) {
     if (status == CLEAVE_NO_SPACE) {
         char why[LONGEST_REASON + CLV_REASON];
-        snprintf(why, sizeof why, "%s; a helper needs a state folder with room",
-                 clv_carriage_trouble(carriage));
+        snprintf(why, sizeof why, "%s; " NEEDED, clv_carriage_trouble(carriage));
         give_up(paper, status, why);
     } else if (status && status != CLEAVE_BUSY) {
         give_up(paper, status, clv_carriage_trouble(carriage));
@@ -272,8 +272,7 @@ static bool hand_over(clv_paper *paper, clv_cargo cargo,
     }
     const clv_call_state *put = clv_call_look(paper->out.call);
     if (put->count == 0 || !take(paper, put->files[0])) {
-        give_up(paper, CLEAVE_NO_SPACE,
-                "no other node can keep it; a helper needs a state folder with room");
+        give_up(paper, CLEAVE_NO_SPACE, "no other node can keep it; " NEEDED);
         return false;
     }
     clv_carriage_clear(paper->protocol, &paper->out);

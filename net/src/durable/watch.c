@@ -85,12 +85,12 @@ static bool find_weakness(const clv_paper *paper, char *why, size_t why_size) {
         able += each->is_able;
         needed = each->is_able ? each->id : needed;
     }
-    const char *lack = paper->holder_count == 1 ? "has room for it"
+    const char *lack = paper->holder_count == 1 ? "can keep it"
                        : able == 1              ? "that keeps it can run it"
                                                 : NULL;
     if (paper->has_inputs && paper->input_keepers < 2) {
         needed = paper->input_keepers ? paper->input_keeper : protocol->id;
-        lack = "has room for its inputs";
+        lack = "can keep its inputs";
     }
     if (able == 0) {
         snprintf(why, why_size, "no node that keeps it can run it: %s", paper->objection);

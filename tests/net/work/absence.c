@@ -212,8 +212,8 @@ Test(durable, it_is_safe_only_with_two_nodes_that_have_room_for_it_all) {
     expect_weakness(0, small, "only if n1 stays");
     add_keeper(ROOMY);
     expect_weakness(0, small, "");
-    expect_weakness(0, wordy, "only if n2 stays: no other node has room for it");
-    expect_weakness(0, hungry, "only if n2 stays: no other node has room for its inputs");
+    expect_weakness(0, wordy, "only if n2 stays: no other node can keep it");
+    expect_weakness(0, hungry, "only if n2 stays: no other node can keep its inputs");
 }
 
 Test(durable, it_is_safe_only_with_two_nodes_that_can_run_it) {
@@ -268,6 +268,21 @@ Test(durable, a_steward_gives_way_to_an_origin_on_its_own_node) {
     pass(1);
     cr_assert(TAILQ_FIRST(&protocol_of(steward)->durable->papers)->is_origin);
     expect_end(task, CLEAVE_OK);
+}
+
+Test(durable, a_steward_gives_way_to_an_origin_that_wakes) {
+    add_keeper(ROOMY);
+    add_plain();
+    clv_sim_task *task = submit(1, lasting);
+    pass(2);
+    clv_sim_freeze(node(1));
+    await(is_lending, node(0));
+    pass(10);
+    clv_sim_thaw(node(1));
+    pass(1);
+    cr_assert(has_no_paper(node(0)) && is_lending(node(1)));
+    // Of the 30 seconds, some 16 are done, and there are two nodes for the rest.
+    cr_assert_lt(expect_end(task, CLEAVE_OK), 9);
 }
 
 Test(durable, a_steward_lends_nothing_while_its_results_find_no_room) {
