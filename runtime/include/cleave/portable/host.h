@@ -78,6 +78,7 @@ typedef __typeof__((vf64){0} < (vf64){0}) vmask64;
 #define CLEAVE_MIN_vf32(a, b) CLEAVE_X86(min_ps)(a, b)
 #define CLEAVE_MAX_vf32(a, b) CLEAVE_X86(max_ps)(a, b)
 #define CLEAVE_SQRT(v) CLEAVE_X86(sqrt_ps)(v)
+#define CLEAVE_SQRT_F64(v) CLEAVE_X86(sqrt_pd)(v)
 #elif defined(__ARM_NEON)
 #include <cleave/portable/neon.h>
 #endif
@@ -94,6 +95,15 @@ CLEAVE_INLINE int cleave_any_bit(const void *mask, size_t size) {
 #define CLEAVE_SQRT(v)                                                                             \
     ((vf32){__builtin_sqrtf((v)[0]), __builtin_sqrtf((v)[1]), __builtin_sqrtf((v)[2]),             \
             __builtin_sqrtf((v)[3])})
+#endif
+#ifndef CLEAVE_SQRT_F64
+#define CLEAVE_SQRT_F64 cleave_sqrt_lanes
+CLEAVE_INLINE vf64 cleave_sqrt_lanes(vf64 v) {
+    for (int k = 0; k < CLEAVE_LANES_F64; k++) {
+        v[k] = __builtin_sqrt(v[k]);
+    }
+    return v;
+}
 #endif
 
 #if defined(__AVX2__) && defined(__FMA__)

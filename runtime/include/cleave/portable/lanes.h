@@ -298,6 +298,11 @@ CLEAVE_INLINE vu32 vu32_random(uint32_t seed, cleave_index first, uint32_t draw)
 CLEAVE_DEFINE_TYPE(vf64, vmask64, double, CLEAVE_LANES_F64, CLEAVE_MIN, CLEAVE_MAX)
 CLEAVE_DEFINE_ACCESS(vf64_load_i32, vf64_store_i32, vf64, double, int, CLEAVE_LANES_F64)
 CLEAVE_DEFINE_MASK(vmask64, CLEAVE_LANES_F64)
+
+// Correctly rounded on every device.
+CLEAVE_INLINE vf64 vf64_sqrt(vf64 v) {
+    return CLEAVE_SQRT_F64(v);
+}
 #endif
 
 // These round differently from one device to the next, so an EXACT source cannot have them.

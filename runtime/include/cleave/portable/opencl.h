@@ -42,6 +42,7 @@ typedef ulong uint64_t;
 #define CLEAVE_BITS(type, lanes, v) CLEAVE_JOIN(as_, CLEAVE_VECTOR(type, lanes))(v)
 #define CLEAVE_SELECT(mask, a, b) ((mask) ? (a) : (b))
 #define CLEAVE_SQRT(v) sqrt(v)
+#define CLEAVE_SQRT_F64(v) sqrt(v)
 #define CLEAVE_SHUFFLE(a, b, from) shuffle2(a, b, from)
 
 #if CLEAVE_LANES == 1
