@@ -12,7 +12,7 @@ add_library(cleave_workloads OBJECT
   program.c options.c values.c help.c console.c memory.c json.c paths.c
   engine.c member.c interrupt.c progress.c tally.c team.c report.c summary.c workload.c batch.c
   manual.c completion.c
-  timeline.c tonemap.c mandelbrot.c life.c
+  timeline.c tonemap.c mandelbrot.c life.c orbits.c
   mersenne.c factor.c numbers.c
   arguments.c docket.c durable.c new_key.c run.c signing.c source.c)
 target_link_libraries(cleave_workloads PUBLIC

@@ -26,10 +26,10 @@ extern const command devices_command, group_command, node_command, resume_comman
 
 extern const command key_command, serve_command;
 
-extern const command tonemap_command, mandelbrot_command, life_command, mersenne_command,
-    factor_command, run_command;
+extern const command tonemap_command, mandelbrot_command, life_command, orbits_command,
+    mersenne_command, factor_command, run_command;
 #define WORKLOAD_COMMANDS                                                                          \
-    &tonemap_command, &mandelbrot_command, &life_command, &mersenne_command, &factor_command,      \
-        &run_command
+    &tonemap_command, &mandelbrot_command, &life_command, &orbits_command, &mersenne_command,      \
+        &factor_command, &run_command
 
 #endif

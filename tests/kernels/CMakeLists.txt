@@ -1,4 +1,4 @@
-cleave_add_test(kernels SOURCES life.c mandelbrot.c primes.c tonemap.c
+cleave_add_test(kernels SOURCES life.c mandelbrot.c orbits.c primes.c tonemap.c
   LINKS Cleave::kernels_static m)
 target_compile_options(test_kernels PRIVATE -ffp-contract=off)
 target_include_directories(test_kernels PRIVATE ${PROJECT_SOURCE_DIR}/kernels)

@@ -131,9 +131,10 @@ Test(embedded, random_numbers_reductions_and_halos_compile) {
     check_every_form(&twins_draw);
 }
 
-Test(embedded, only_mandelbrot_in_double_asks_for_64_bits) {
+Test(embedded, only_mandelbrot_in_double_and_orbits_ask_for_64_bits) {
     for (const cleave_kernel *const *kernel = cleave_builtin_kernels(); *kernel; kernel++) {
-        const bool may = strcmp((*kernel)->name, "mandelbrot_f64_count") == 0;
+        const bool may = strcmp((*kernel)->name, "mandelbrot_f64_count") == 0 ||
+                         strcmp((*kernel)->name, "orbits_fly") == 0;
         cr_expect(may || !((*kernel)->fp64 || (*kernel)->int64), "%s", (*kernel)->name);
     }
 }

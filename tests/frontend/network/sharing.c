@@ -54,6 +54,17 @@ Test(sharing, mandelbrot_has_the_same_bytes_and_the_report_says_who_made_them) {
     }
 }
 
+Test(sharing, orbits_finds_the_route_that_one_process_does) {
+    const char *const line = "orbits --target mars --rockets 1000 --refine 2 --json";
+    json_t *alone = json_incref(json_of(run(0, "%s " ONE_WORKER, line)));
+    node helper = start_node("helper", NULL, "");
+    json_t *shared = json_of(run(0, "%s " MEMBER " --join %s --wait-for 1 --eager --cpu-limit 10",
+                                 line, helper.address));
+    cr_assert(json_equal(json_object_get(shared, "result"), json_object_get(alone, "result")));
+    cr_assert(indices_of(shared, "helper") > 0 && indices_of(shared, NULL) == 3000);
+    json_decref(alone);
+}
+
 Test(sharing, the_text_has_a_line_for_each_node) {
     node helper = start_node("helper", NULL, "--cpu-limit 20");
     const char *text = run(0,
