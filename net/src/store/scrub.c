@@ -48,6 +48,7 @@ static void survey_damage(clv_protocol *protocol) {
     for (size_t i = 0; i < replicas->table.count; i++) {
         clv_replica *replica = clv_table_at(&replicas->table, i);
         if (!clv_hoard_recount(&replica->hoard) && replica->is_whole) {
+            clv_scrub_start(protocol, replica, protocol->now); // for when it has been mended
             replica->is_whole = false;
             clv_replicas_log_change(replicas, replica);
         }

@@ -118,6 +118,20 @@ Test(store, two_copies_that_are_damaged_in_different_places_mend_each_other) {
     cr_expect(clv_sim_holds(node(0), "file") && clv_sim_holds(node(1), "file"));
 }
 
+// The get ends while the copy is still being mended.
+Test(store, damage_that_a_get_meets_has_the_rest_of_that_copy_checked) {
+    add_holders(1);
+    add(1, (clv_sim_node_desc){.node.quota = QUOTA, .disk_seconds = 0.05});
+    put(node(0), "file");
+    add(1, (clv_sim_node_desc){0});
+    for (unsigned i = 0; i < CHUNKS; i += 2) {
+        cr_assert(clv_sim_damage(node(1), i));
+    }
+    call(node(2), CLV_GET, "file", CLEAVE_OK);
+    run(20);
+    cr_expect(clv_sim_holds(node(1), "file"));
+}
+
 Test(store, a_put_mends_a_damaged_chunk_that_it_has_found_in_place) {
     add_holders(2);
     put(node(0), "file");
