@@ -9,6 +9,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -104,11 +105,13 @@ cleave_status local_put(cleave_runtime *runtime, cleave_node *node, const char *
     return status;
 }
 
-// This sets the disk to work while the rest arrives, which leaves little for the sync.
+// This sets the disk to work while the rest arrives, which leaves little for the sync. Pages that
+// it has written meanwhile are given up, for the next bytes to use.
 static void write_behind(stream *self) {
     const off_t end = lseek(self->fd, 0, SEEK_CUR);
     if (end - self->flushed >= WRITE_BEHIND) {
-        posix_fadvise(self->fd, self->flushed, end - self->flushed, POSIX_FADV_DONTNEED);
+        const off_t begin = MAX(self->flushed - 4 * (off_t)WRITE_BEHIND, 0);
+        posix_fadvise(self->fd, begin, end - begin, POSIX_FADV_DONTNEED);
         self->flushed = end;
     }
 }
