@@ -7,7 +7,7 @@ cleave_find_module(PROTOBUF_C libprotobuf-c libprotobuf-c-dev)
 cleave_find_module(ZSTD libzstd libzstd-dev)
 cleave_find_module(OPENSSL openssl>=3 libssl-dev)
 cleave_find_module(LIBEVENT libevent_core libevent-dev)
-cleave_find_module(SQLITE sqlite3 libsqlite3-dev)
+cleave_find_module(SQLITE sqlite3>=3.12 libsqlite3-dev)
 cleave_skip_if_missing("the network library")
 
 add_subdirectory(proto)

@@ -2,9 +2,23 @@
 
 #include <fcntl.h>
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 enum { APPLICATION_ID = 0x434C5645 }; // "CLVE"
+
+// After any other kind of error, the system's is an old one.
+static int system_error(sqlite3 *database) {
+    const int code = sqlite3_errcode(database);
+    return code == SQLITE_IOERR || code == SQLITE_CANTOPEN ? sqlite3_system_errno(database) : 0;
+}
+
+const char *clv_database_error(sqlite3 *database) {
+    const int error = system_error(database);
+    return error                                      ? strerror(error)
+           : sqlite3_errcode(database) == SQLITE_BUSY ? "another program has it open"
+                                                      : sqlite3_errmsg(database);
+}
 
 cleave_status clv_database_status(sqlite3 *database) {
     switch (sqlite3_errcode(database)) {
@@ -17,8 +31,10 @@ cleave_status clv_database_status(sqlite3 *database) {
     case SQLITE_ERROR: // a table is missing
     case SQLITE_DONE:  // or a row
         return CLEAVE_BAD_FILE;
+    case SQLITE_BUSY:
+        return CLEAVE_BUSY;
     default:
-        return clv_status_of_error(sqlite3_system_errno(database));
+        return clv_status_of_error(system_error(database));
     }
 }
 
@@ -30,7 +46,7 @@ cleave_status clv_database_fail(const clv_folder *folder, const char *name, sqli
         return clv_folder_refuse(folder, name, flaw);
     }
     return cleave_fail(folder->runtime, status, "cannot use %s/%s: %s", folder->path, name,
-                       sqlite3_errmsg(database));
+                       clv_database_error(database));
 }
 
 static bool run(sqlite3 *database, const char *sql) {
@@ -89,16 +105,20 @@ static cleave_status set_up(const clv_folder *folder, const char *name, const ch
 
 cleave_status clv_database_open(const clv_folder *folder, const char *name,
                                 const char *const *steps, sqlite3 **database) {
+    *database = NULL;
+    if (!sqlite3_threadsafe()) { // then even two connections share unguarded state
+        return cleave_fail(folder->runtime, CLEAVE_SYSTEM,
+                           "a state folder needs an SQLite that was built for threads");
+    }
     // SQLite would let everyone read a file that it made. Its log gets the mode of this one.
     const int fd = openat(folder->fd, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (fd >= 0) {
         close(fd);
     }
-    // SQLite may take a path that starts with "file:" for a URI.
-    char path[PATH_MAX + 2] = "./";
-    clv_folder_path(folder, name, path + 2);
+    char path[PATH_MAX];
+    clv_folder_path(folder, name, path);
     const cleave_status status =
-        sqlite3_open_v2(path[2] == '/' ? path + 2 : path, database,
+        sqlite3_open_v2(path, database,
                         SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX, NULL)
             ? clv_database_fail(folder, name, *database)
             : set_up(folder, name, steps, *database);

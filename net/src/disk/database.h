@@ -11,8 +11,9 @@
 cleave_status clv_database_open(const clv_folder *folder, const char *name,
                                 const char *const *steps, sqlite3 **database);
 
-// What the connection's last error comes to.
+// What the connection's last error comes to, and its cause in words.
 cleave_status clv_database_status(sqlite3 *database);
+const char *clv_database_error(sqlite3 *database);
 
 // Fails with that.
 cleave_status clv_database_fail(const clv_folder *folder, const char *name, sqlite3 *database);

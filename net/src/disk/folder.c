@@ -9,14 +9,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { LONGEST_PATH = PATH_MAX - 128 }; // which leaves room for the names within
+enum { LONGEST_PATH = 480 }; // SQLite takes 512 bytes, with the name of a database's log
 
 cleave_status clv_status_of_error(int error) {
     return error == ENOSPC || error == EDQUOT || error == EFBIG ? CLEAVE_NO_SPACE : CLEAVE_SYSTEM;
 }
 
 void clv_folder_path(const clv_folder *folder, const char *name, char path[PATH_MAX]) {
-    snprintf(path, PATH_MAX, "%.*s/%s", LONGEST_PATH, folder->path, name);
+    snprintf(path, PATH_MAX, "%.*s/%s", LONGEST_PATH, folder->resolved, name);
 }
 
 cleave_status clv_folder_fail(const clv_folder *folder, const char *verb, const char *name) {
@@ -36,7 +36,7 @@ static bool make_one(const char *path) {
         return errno == EEXIST;
     }
     char parent[PATH_MAX];
-    snprintf(parent, sizeof parent, "%.*s/..", LONGEST_PATH, path);
+    snprintf(parent, sizeof parent, "%s/..", path);
     const int fd = open(parent, O_RDONLY | O_CLOEXEC);
     if (fd >= 0) {
         fsync(fd);
@@ -55,14 +55,22 @@ static bool make_all(char *path) {
     return make_one(path);
 }
 
+static cleave_status check_length(cleave_runtime *runtime, const char *path) {
+    return strlen(path) <= LONGEST_PATH
+               ? CLEAVE_OK
+               : cleave_fail(runtime, CLEAVE_INVALID,
+                             "the full path of the state folder is too long: it may have %d bytes",
+                             LONGEST_PATH);
+}
+
 static cleave_status enter(clv_folder *folder) {
-    if (!make_all(folder->path) ||
+    if (!make_all(folder->path) || !realpath(folder->path, folder->resolved) ||
         (folder->fd = open(folder->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0) {
         return cleave_fail(folder->runtime, clv_status_of_error(errno),
                            "cannot use %s as a state folder: %s", folder->path, strerror(errno));
     }
     if (flock(folder->fd, LOCK_EX | LOCK_NB) == 0) {
-        return CLEAVE_OK;
+        return check_length(folder->runtime, folder->resolved);
     }
     return errno == EWOULDBLOCK
                ? cleave_fail(folder->runtime, CLEAVE_BUSY,
@@ -74,18 +82,19 @@ static cleave_status enter(clv_folder *folder) {
 cleave_status clv_folder_open(cleave_runtime *runtime, const char *path, clv_folder **folder) {
     const size_t size = strlen(path) + 1;
     *folder = NULL;
-    if (size == 1 || size > LONGEST_PATH) {
-        return cleave_fail(runtime, CLEAVE_INVALID, "the path of the state folder is %s",
-                           size == 1 ? "empty" : "too long");
+    cleave_status status =
+        *path ? check_length(runtime, path)
+              : cleave_fail(runtime, CLEAVE_INVALID, "the path of the state folder is empty");
+    if (status) {
+        return status;
     }
     clv_folder *opened = malloc(sizeof *opened + size);
     if (!opened) {
         return cleave_fail(runtime, CLEAVE_NO_MEMORY, "out of memory for a node");
     }
-    *opened = (clv_folder){runtime, -1};
+    *opened = (clv_folder){.runtime = runtime, .fd = -1};
     memcpy(opened->path, path, size);
-    const cleave_status status = enter(opened);
-    if (status) {
+    if ((status = enter(opened))) {
         clv_folder_close(opened);
     } else {
         *folder = opened;

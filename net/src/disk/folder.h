@@ -7,8 +7,9 @@
 
 typedef struct clv_folder {
     cleave_runtime *runtime;
-    int fd; // holds the lock
-    char path[];
+    int fd;                  // holds the lock
+    char resolved[PATH_MAX]; // which stays right if the app changes its working folder
+    char path[];             // for messages
 } clv_folder;
 
 // These explain a failure with cleave_fail().

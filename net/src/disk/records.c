@@ -5,6 +5,9 @@
 #include <sys/stat.h>
 
 #define NAME "store.db"
+#define LOG NAME "-wal"
+
+enum { PAGE = 4096 }; // all that the file has, until the tables come to it from the log
 
 static const char *const steps[] = {
     "CREATE TABLE disk (id INTEGER NOT NULL, key_digest BLOB);"
@@ -24,9 +27,13 @@ static bool prepare(const clv_records *records, const char *sql, sqlite3_stmt **
     return sqlite3_prepare_v2(records->database, sql, -1, statement, NULL) == SQLITE_OK;
 }
 
-bool clv_records_exist(const clv_folder *folder) {
+static off_t size_of(const clv_folder *folder, const char *name) {
     struct stat file;
-    return fstatat(folder->fd, NAME, &file, 0) == 0 && file.st_size > 0;
+    return fstatat(folder->fd, name, &file, 0) == 0 ? file.st_size : 0;
+}
+
+bool clv_records_exist(const clv_folder *folder) {
+    return size_of(folder, NAME) > 0;
 }
 
 // Notes the first key that it meets. With any other, every chunk would look damaged.
@@ -59,6 +66,9 @@ cleave_status clv_records_open(const clv_chunks *chunks, clv_records *records) {
     // Chunks that no record names would soon be removed.
     if (chunks->found > 0 && !clv_records_exist(folder)) {
         return clv_folder_refuse(folder, NAME, "is missing or empty");
+    }
+    if (chunks->found > 0 && size_of(folder, NAME) == PAGE && size_of(folder, LOG) == 0) {
+        return clv_folder_refuse(folder, LOG, "is missing or empty");
     }
     const cleave_status status = clv_database_open(folder, NAME, steps, &records->database);
     if (status) {
@@ -112,6 +122,13 @@ cleave_status clv_records_restore(const clv_records *records, clv_protocol *prot
     return status;
 }
 
+static void fail(const clv_records *records, clv_deed *deed, cleave_status status,
+                 const char *why) {
+    deed->status = status;
+    snprintf(deed->why, sizeof deed->why, "cannot write %.100s/" NAME ": %s", records->folder->path,
+             why);
+}
+
 void clv_records_do(const clv_records *records, clv_deed *deed) {
     const Clv__Record *record = deed->record;
     sqlite3_stmt *statement = deed->kind == CLV_SAVE_RECORD ? records->save : records->forget;
@@ -130,9 +147,10 @@ void clv_records_do(const clv_records *records, clv_deed *deed) {
         sqlite3_bind_int(statement, 1 + PUBLISHED, deed->published);
     }
     if (sqlite3_step(statement) != SQLITE_DONE) {
-        deed->status = clv_database_status(records->database);
-        snprintf(deed->why, sizeof deed->why, "cannot write %.100s/" NAME ": %s",
-                 records->folder->path, sqlite3_errmsg(records->database));
+        fail(records, deed, clv_database_status(records->database),
+             clv_database_error(records->database));
+    } else if (!clv_records_exist(records->folder)) { // which SQLite does not notice
+        fail(records, deed, CLEAVE_SYSTEM, "it has been removed");
     }
     sqlite3_reset(statement);
     sqlite3_clear_bindings(statement);

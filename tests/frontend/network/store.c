@@ -150,6 +150,26 @@ Test(store, a_full_disk_refuses_a_put_and_can_still_be_emptied) {
     store(0, "put first again --copies 1");
 }
 
+Test(store, a_killed_node_whose_log_is_lost_does_not_start_empty) {
+    contact = start_holder("a", NULL, "1G");
+    store(0, "put key x --copies 1");
+    cr_assert(kill(contact.process, SIGKILL) == 0);
+    finish_with(-SIGKILL, contact.process);
+    cr_assert(rename("../a/store.db-wal", "log") == 0);
+    assert_says(run(1, "node " MEMBER " --state ../a")->err, "store.db-wal is missing");
+    cr_assert(rename("log", "../a/store.db-wal") == 0);
+    contact = start_holder("a", NULL, "1G");
+    store(0, "get x copy");
+}
+
+// The limit cuts a write past the page cache short, at no boundary of a block.
+Test(store, a_write_that_is_cut_short_names_the_cause) {
+    contact =
+        await_listening(launch("prlimit --fsize=700001 " CLEAVE, "node " MEMBER " --state ../a"));
+    shell("seq 200000 >large");
+    assert_says(store(1, "put large x --copies 1")->err, "File too large");
+}
+
 // It was made by a node, and stays as it is: later versions must read it. To keep it small, the
 // file of several chunks was put with chunks of 1,000 bytes.
 Test(store, a_state_folder_of_version_1_opens_whole) {

@@ -419,6 +419,12 @@ Test(store, a_folder_that_is_not_in_order_is_refused_and_left_alone) {
     assert_refused("a/store.db", &records, "is damaged");
     cr_assert(truncate("a/store.db", (off_t)records.size / 2) == 0);
     assert_refused("a/store.db", &records, "is damaged");
+    sqlite3 *browser = NULL;
+    cr_assert(sqlite3_open("a/store.db", &browser) == SQLITE_OK &&
+              sqlite3_exec(browser, "SELECT * FROM records", NULL, NULL, NULL) == SQLITE_OK);
+    cr_assert(try_to_start(A) == CLEAVE_BUSY);
+    assert_says(A, "a/store.db: another program has it open");
+    sqlite3_close(browser);
     alter_records("PRAGMA application_id = 7");
     assert_refused("a/store.db", &records, "another program's");
     alter_records("PRAGMA user_version = 1000");
@@ -426,4 +432,26 @@ Test(store, a_folder_that_is_not_in_order_is_refused_and_left_alone) {
 
     start(1);
     assert_holds("file", "kept", 4);
+}
+
+Test(store, nothing_is_acknowledged_into_records_that_have_been_removed) {
+    start(1);
+    cr_assert(unlink("a/store.db") == 0);
+    cr_assert(try_to_put("file", "x", 1, 1) == CLEAVE_NO_SPACE);
+    assert_says(VISITOR, "a/store.db: it has been removed");
+}
+
+Test(store, a_folder_may_lie_as_deep_as_sqlite_allows) {
+    char path[PATH_MAX];
+    char name[NAME_MAX] = "";
+    memset(name, 'd', 200);
+    cr_assert(mkdir(name, 0700) == 0 && chdir(name) == 0 && getcwd(path, sizeof path));
+    memset(name, 'd', 480 - strlen(path) - strlen("//a"));
+    cr_assert(mkdir(name, 0700) == 0 && chdir(name) == 0);
+    start(1);
+    put("file", "x", 1, 1);
+    stop_all();
+    cr_assert(rename("a", "aa") == 0 && symlink("aa", "a") == 0);
+    cr_assert(try_to_start(A) == CLEAVE_INVALID);
+    assert_says(A, "may have 480 bytes");
 }
