@@ -44,12 +44,14 @@ static void consider(clv_protocol *protocol, const clv_own *own, clv_helper *hel
     const double slack = (helper->next_at - helper->heard_at) / 2 + clv_patience(protocol) / 2;
     // It is never worth waiting for longer than it would take to do without.
     const double late_at = helper->next_at + (protocol->node.eager ? 4 * slack : fmin(slack, cost));
-    const double mute_at =
-        helper->asked_at > 0 ? helper->asked_at + 2 * clv_patience(protocol) : INFINITY;
-    const bool is_late = clv_is_due(protocol, fmin(late_at, mute_at));
+    const double to_answer = 2 * clv_patience(protocol);
+    const double mute_at = helper->asked_at > 0 ? helper->asked_at + to_answer : INFINITY;
+    const bool has_refused = clv_ask_was_refused(found->ask, helper->entry.key);
+    // One that has much to lend may only have met costly indices, which an ask will show.
+    const double asked_until = has_refused ? 0 : helper->supply_until - to_answer;
+    const bool is_late = clv_is_due(protocol, fmin(fmax(late_at, asked_until), mute_at));
     const bool is_slow = is_outpaced(protocol, helper, found, cost);
-    if (!is_late && helper->supply_until > protocol->now && helper->asked_at == 0 &&
-        !clv_ask_was_refused(found->ask, helper->entry.key) &&
+    if (!is_late && helper->supply_until > protocol->now && helper->asked_at == 0 && !has_refused &&
         (!found->richest || helper->supply_until > found->richest->supply_until)) {
         found->richest = helper;
     }
@@ -107,7 +109,8 @@ static bool serve_from(clv_protocol *protocol, clv_own *own, Clv__Ask *ask, bool
         clv_ask_forward(protocol, found.richest->entry.key, ask);
         return true;
     }
-    if (!found.straggler) {
+    // Where cost is uneven some helper is always late, and a repeat would race it all the way.
+    if (!found.straggler || spare > found.worst + clv_patience(protocol)) {
         return false;
     }
     cleave_ranges_add(&found.straggler->repeated, found.to_repeat);

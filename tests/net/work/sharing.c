@@ -161,6 +161,18 @@ Test(sharing, a_frozen_helper_is_repeated_before_it_is_given_up) {
     disband(&four);
 }
 
+// A task of its own holds the helper up until just after the origin has run dry.
+Test(sharing, a_late_helper_that_answers_is_not_repeated) {
+    const world pair = gather((clv_sim_desc){.seed = 1}, 2, NULL);
+    clv_sim_task *task = clv_sim_submit(pair.nodes[0], &(clv_sim_task_desc){.seconds = 10});
+    clv_sim_run(pair.sim, 3);
+    run(&pair, 1, (clv_sim_task_desc){.count = 1, .seconds = 2.2});
+    const double seconds = await(&pair, task).seconds;
+    cr_assert_lt(seconds, 6.3, "%.2f s, where the ideal is 6.1 and a repeat takes until 7",
+                 seconds);
+    disband(&pair);
+}
+
 Test(sharing, several_origins_share_the_helpers) {
     const world six = gather((clv_sim_desc){.seed = 1}, 6, NULL);
     clv_sim_task *first = clv_sim_submit(six.nodes[1], &uneven);
