@@ -34,10 +34,14 @@ static bool reads_kept_bytes(const cleave_task *task) {
     return false;
 }
 
+static bool is_for_the_keeper(const cleave_task *task) {
+    const cleave_runtime *rt = task->runtime;
+    return rt->keeper.recall && !rt->keeper_leaving && (task->durable || reads_kept_bytes(task));
+}
+
 void clv_keeper_reserve(cleave_task *task) {
     cleave_runtime *rt = task->runtime;
-    if (task->status || !rt->keeper.recall || rt->keeper_leaving ||
-        !(task->durable || reads_kept_bytes(task)) ||
+    if (task->status || !(rt->withholds || is_for_the_keeper(task)) ||
         !(task->ledger.loans = calloc(1, sizeof(clv_loans)))) {
         return;
     }

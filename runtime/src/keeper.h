@@ -5,7 +5,7 @@
 #include "task.h"
 
 // Lends all of a task that has just become ready if it reads kept bytes, since a worker would
-// otherwise bring them home before the keeper has had a look.
+// otherwise bring them home before the keeper has had a look, or if the runtime withholds it.
 void clv_keeper_reserve(cleave_task *task);
 
 // Notes who has the bytes that the claimed `indices` write. CLEAVE_STALE: nobody may keep them.

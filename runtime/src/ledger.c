@@ -246,6 +246,12 @@ cleave_status cleave_ledger_claim(cleave_task *task, size_t wanted, cleave_range
     return cleave_ledger_claim_within(task, CLEAVE_ALL, wanted, indices);
 }
 
+void cleave_ledger_withhold(cleave_runtime *runtime, bool withholds) {
+    clv_lock(runtime);
+    runtime->withholds = withholds;
+    clv_unlock(runtime);
+}
+
 static bool is_being_fetched(const cleave_task *task, cleave_range indices) {
     return cleave_ranges_measure(&task->ledger.loans->fetching, indices) > 0;
 }
@@ -306,21 +312,28 @@ cleave_status cleave_ledger_read(cleave_task *task, unsigned arg, cleave_range i
     return unlock_with(task, away ? CLEAVE_STALE : CLEAVE_OK);
 }
 
+static bool is_at_home(const cleave_task *task, const clv_arg *arg, cleave_range bytes) {
+    return !arg->reducer && clv_contains(clv_task_extent(task, arg), bytes) &&
+           cleave_ranges_measure(&arg->buffer->stale, bytes) == 0;
+}
+
 static bool stands_still(const cleave_task *task, const clv_arg *arg, cleave_range bytes) {
-    bool still = clv_contains(clv_task_extent(task, arg), bytes) &&
-                 cleave_ranges_measure(&arg->buffer->stale, bytes) == 0;
+    bool still = is_at_home(task, arg, bytes);
     for (const clv_arg *other = task->args; other < task->args + task->arg_count; other++) {
         still &= other->buffer != arg->buffer || !clv_writes(&other->shape);
     }
     return still;
 }
 
-cleave_status cleave_ledger_peek(cleave_task *task, unsigned arg, cleave_range bytes, void *into) {
+typedef bool copy_test(const cleave_task *task, const clv_arg *arg, cleave_range bytes);
+
+static cleave_status copy_out_if(copy_test *may_copy, cleave_task *task, unsigned arg,
+                                 cleave_range bytes, void *into) {
     if (arg >= task->arg_count || !task->args[arg].buffer) {
         return cleave_fail(task->runtime, CLEAVE_OUT_OF_BOUNDS, "arg: %u has no buffer", arg);
     }
     clv_lock(task->runtime);
-    if (!is_lendable(task) || !stands_still(task, &task->args[arg], bytes)) {
+    if (!is_lendable(task) || !may_copy(task, &task->args[arg], bytes)) {
         return unlock_with(task, CLEAVE_STALE);
     }
     task->ledger.claimed++; // so that the task cannot end meanwhile
@@ -329,6 +342,15 @@ cleave_status cleave_ledger_peek(cleave_task *task, unsigned arg, cleave_range b
     clv_lock(task->runtime);
     clv_task_abandon(task, 1);
     return unlock_with(task, CLEAVE_OK);
+}
+
+cleave_status cleave_ledger_peek(cleave_task *task, unsigned arg, cleave_range bytes, void *into) {
+    return copy_out_if(stands_still, task, arg, bytes, into);
+}
+
+cleave_status cleave_ledger_review(cleave_task *task, unsigned arg, cleave_range bytes,
+                                   void *into) {
+    return copy_out_if(is_at_home, task, arg, bytes, into);
 }
 
 static cleave_status check_results(cleave_task *task, cleave_range indices,

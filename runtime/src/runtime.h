@@ -31,7 +31,7 @@ struct cleave_runtime { // NOLINT(clang-analyzer-optin.performance.Padding)
     void *scheduler_state;
 
     alignas(CLV_CACHE_LINE) clv_spinlock lock;
-    bool paused, destroying;
+    bool paused, destroying, withholds;
     bool unblocking; // someone is working through `unblocked`
     unsigned bell_count;
     uint32_t salvages;

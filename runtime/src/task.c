@@ -171,7 +171,8 @@ static void make_ready(cleave_task *task) {
     }
     if (task->is_listed) {
         clv_list_append(&task->runtime->lendable, &task->lendable);
-        if (task->durable || !clv_list_empty(&task->runtime->residents)) {
+        if (task->durable || task->runtime->withholds ||
+            !clv_list_empty(&task->runtime->residents)) {
             clv_keeper_reserve(task);
         }
     }

@@ -108,6 +108,10 @@ CLEAVE_API CLEAVE_CHECKED cleave_status cleave_ledger_claim_within(cleave_task *
                                                                    size_t wanted,
                                                                    cleave_range *indices);
 
+// While this is on, a task that cleave_ledger_tasks() would list is all lent as it becomes ready,
+// so that only what is given back runs. Turning it off gives nothing back.
+CLEAVE_API void cleave_ledger_withhold(cleave_runtime *runtime, bool withholds);
+
 // Copies out `bytes`, which lie in a window of `arg` for the lent `indices`. CLEAVE_BUSY means that
 // they are on their way from a device; CLEAVE_STALE, that the indices are no longer all lent, or
 // that only the keeper has the bytes.
@@ -120,6 +124,11 @@ CLEAVE_API CLEAVE_CHECKED cleave_status cleave_ledger_read(cleave_task *task, un
 // writes; or that the host lacks them, or the task is closed.
 CLEAVE_API CLEAVE_CHECKED cleave_status cleave_ledger_peek(cleave_task *task, unsigned arg,
                                                            cleave_range bytes, void *into);
+
+// The same for bytes that the task may write, to look at its results so far. The caller sees to it
+// that no piece is running meanwhile.
+CLEAVE_API CLEAVE_CHECKED cleave_status cleave_ledger_review(cleave_task *task, unsigned arg,
+                                                             cleave_range bytes, void *into);
 
 // `results` has an entry for each argument: the window of those that are written, and zeros for the
 // rest. Only indices that are still lent or open are taken, and added to `taken` (optional).

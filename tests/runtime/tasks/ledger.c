@@ -335,13 +335,14 @@ Test(ledger, shows_without_a_loan_only_bytes_that_stand_still) {
     open_both("host1", "host1");
     words table = words_make(lender, WRAPPED, COUNT);
     words x = words_make(lender, WRAPPED, COUNT);
-    cleave_runtime_pause(lender->runtime);
+    cleave_ledger_withhold(lender->runtime, true);
     cleave_task *task = NULL;
     const cleave_task_desc half = {
         plain_twins.gather, COUNT / 2,
         .args = {cleave_in_slice(table.buffer, WORD), cleave_out_slice(x.buffer, WORD),
                  cleave_value((uint32_t){1}), cleave_value((uint32_t){0})}};
     twins_submit(lender, half, &task);
+    cr_assert(describe(task).lent == COUNT / 2 && describe(task).open == 0);
     uint32_t word = 0;
     const cleave_range second = {WORD, 2 * WORD};
     const cleave_range last = {(COUNT - 1) * WORD, COUNT * WORD};
@@ -349,10 +350,11 @@ Test(ledger, shows_without_a_loan_only_bytes_that_stand_still) {
     cr_assert_eq(word, table.expected[1]);
     assert_status(lender, cleave_ledger_peek(task, 0, last, &word), CLEAVE_STALE);
     assert_status(lender, cleave_ledger_peek(task, 1, second, &word), CLEAVE_STALE);
+    assert_ok(lender, cleave_ledger_review(task, 1, second, &word));
+    cr_assert_eq(word, x.expected[1]);
     assert_status(lender, cleave_ledger_peek(task, 2, second, &word), CLEAVE_OUT_OF_BOUNDS);
     cleave_cancel(task);
     assert_status(lender, cleave_ledger_peek(task, 0, second, &word), CLEAVE_STALE);
-    cleave_runtime_resume(lender->runtime);
     words_discard(&x);
     words_done(&table);
 }
