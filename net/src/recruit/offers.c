@@ -34,7 +34,7 @@ static void take_stock(clv_protocol *protocol, const double *least) {
     const bool drains = recruit->power.supply == CLEAVE_SUPPLY_BATTERY;
     amounts[CLEAVE_RESOURCE_STORAGE] = (double)clv_shelf_room(protocol);
     amounts[CLEAVE_RESOURCE_BANDWIDTH] =
-        measured > 0 ? measured : clv_assumed_bandwidth(clv_tree_round_trip(protocol));
+        measured > 0 ? measured : cleave_assumed_bandwidth(clv_tree_round_trip(protocol));
     amounts[CLEAVE_RESOURCE_CORES] = protocol->engine.width;
     amounts[CLEAVE_RESOURCE_CHARGE] = drains ? fmax(recruit->power.charge, 0) : 100;
     amounts[CLEAVE_RESOURCE_MAINS] = !drains;

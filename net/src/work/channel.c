@@ -16,7 +16,7 @@ enum { CAUTIOUS_WINDOW = 4 << 10 };
 
 #define KEPT_SECONDS 30 // what was learned of a peer
 
-double clv_assumed_bandwidth(double round_trip) {
+double cleave_assumed_bandwidth(double round_trip) {
     return CLV_CHUNK / fmax(round_trip, 100e-6);
 }
 
@@ -26,7 +26,7 @@ clv_channel *clv_channel_to(clv_protocol *protocol, clv_id peer) {
     if (!channel && (channel = clv_table_add(channels, peer, sizeof *channel))) {
         TAILQ_INIT(&channel->requests);
         channel->round_trip = peer == protocol->id ? 0 : clv_tree_round_trip(protocol);
-        channel->bandwidth = clv_assumed_bandwidth(channel->round_trip);
+        channel->bandwidth = cleave_assumed_bandwidth(channel->round_trip);
         channel->window = FIRST_WINDOW;
         channel->quickest = INFINITY;
         channel->used_at = protocol->now;

@@ -5,6 +5,7 @@
 #define CLV_CHANNEL_H
 
 #include "work/state.h"
+#include <cleave/forecast.h>
 
 #define CLV_FETCH_RETRY_SECONDS 2e-3 // after "not yet"
 
@@ -57,9 +58,6 @@ static inline Clv__Fetched clv_fetched(uint32_t serial, cleave_status status) {
     }
     return answer;
 }
-
-// What a link of this round trip is taken to carry until it has been measured.
-double clv_assumed_bandwidth(double round_trip);
 
 // Both null if memory runs out.
 clv_channel *clv_channel_to(clv_protocol *protocol, clv_id peer);

@@ -1,15 +1,18 @@
 #include "work/payload.h"
 
+#include "work/costs.h"
+#include <cleave/forecast.h>
+#include <stdlib.h>
 #include <string.h>
 #include <zstd.h>
 
 enum { LEVEL = 1, SMALLEST_TO_COMPRESS = 256, SKIPS_BETWEEN_TRIES = 32 };
-#define SECONDS_PER_BYTE 4e-9 // to compress it and to expand it
 
 // A stream that has not shrunk is tried again now and then.
 bool clv_squeeze_pays(const clv_protocol *protocol, clv_squeeze *squeeze, double bandwidth) {
     const double saving = squeeze->skipped++ % SKIPS_BETWEEN_TRIES == 0 ? 0.5 : 0;
-    return fmax(saving, squeeze->saving) / bandwidth > SECONDS_PER_BYTE * protocol->engine.slowdown;
+    return clv_is_worth_squeezing(fmax(saving, squeeze->saving), bandwidth,
+                                  protocol->engine.slowdown);
 }
 
 void clv_squeeze_learn(clv_squeeze *squeeze, const Clv__Payload *payload) {
@@ -51,4 +54,17 @@ bool clv_payload_unpack(clv_protocol *protocol, const Clv__Payload *payload, voi
 void clv_payloads_free(clv_work *work) {
     ZSTD_freeCCtx(work->packer);
     ZSTD_freeDCtx(work->unpacker);
+}
+
+double cleave_compression_saving(const void *bytes, size_t size) {
+    void *room = malloc(CLV_CHUNK);
+    size_t saved = 0;
+    for (size_t at = 0; room && at + SMALLEST_TO_COMPRESS <= size; at += CLV_CHUNK) {
+        const size_t chunk = MIN(size - at, CLV_CHUNK);
+        const size_t packed =
+            ZSTD_compress(room, chunk - 1, (const char *)bytes + at, chunk, LEVEL);
+        saved += ZSTD_isError(packed) ? 0 : chunk - packed;
+    }
+    free(room);
+    return saved ? (double)saved / (double)size : 0;
 }

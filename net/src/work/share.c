@@ -1,18 +1,10 @@
 #include "work/share.h"
 
 #include "work/channel.h"
+#include "work/costs.h"
 #include "work/digests.h"
 
-// CPU time that a transfer takes at the origin, which its workers then lack.
-#define SECONDS_PER_BYTE 1.5e-9
-#define SECONDS_PER_LOAN 100e-6
-#define SECONDS_PER_CONNECTION 1e-3
-
-#define PROBE_SECONDS 5e-3
 #define LARGEST_SHARE 0.9 // a speed measured on cheap indices may be wrong by any factor
-
-// Round trips until a stranger is of use: to connect, to answer a probe and to ask again.
-enum { TRIPS_FOR_A_PROBE = 5, TRIPS_TO_BE_FOUND = 3 };
 
 void clv_send_loan(clv_protocol *protocol, clv_way way, Clv__Loan *loan) {
     loan->onward = way.by ? way.to : 0;
@@ -25,9 +17,9 @@ clv_bid clv_bid_of(const clv_protocol *protocol, const Clv__Ask *ask, const Clv_
     const double trip =
         is_self ? 0 : fmax(clv_sane(ask->round_trip), clv_tree_round_trip(protocol));
     const double measured = is_self ? 0 : clv_sane(ask->bandwidth);
-    const double bandwidth = measured > 0 ? measured : clv_assumed_bandwidth(trip);
+    const double bandwidth = measured > 0 ? measured : cleave_assumed_bandwidth(trip);
     const clv_traffic traffic = clv_digests_traffic(protocol, job, ask->asker->id);
-    clv_bid bid = {.pace = fmax(pace, (traffic.input + traffic.output) / bandwidth),
+    clv_bid bid = {.pace = clv_pace_over_link(pace, traffic.input + traffic.output, bandwidth),
                    .width = MIN(MAX(ask->width, 1), CLEAVE_MAX_THREADS)};
     double setup = traffic.whole / bandwidth;
     for (size_t i = 0; i < ask->n_paces; i++) {
@@ -41,7 +33,7 @@ clv_bid clv_bid_of(const clv_protocol *protocol, const Clv__Ask *ask, const Clv_
     }
     setup += is_self ? 0 : traffic.source / bandwidth;
     // The loan's way there, and the fetch, overlap what the asker still has to do.
-    const double trips = !bid.is_known ? TRIPS_FOR_A_PROBE : traffic.input > 0 ? 1.5 : 0.5;
+    const double trips = !bid.is_known ? CLV_TRIPS_FOR_A_PROBE : traffic.input > 0 ? 1.5 : 0.5;
     bid.delay = fmax(clv_sane(ask->backlog), trips * trip + setup) + trip / 2;
     return bid;
 }
@@ -55,15 +47,15 @@ double clv_bid_seconds(const clv_bid *bid, const Clv__Job *job, size_t indices) 
     return bid->delay + seconds_for(job, indices, bid->width, bid->pace);
 }
 
-static double cpu_seconds(const clv_protocol *protocol, double seconds) {
-    return seconds * protocol->engine.slowdown / protocol->engine.width;
+static double toll_of(const clv_protocol *protocol) {
+    return protocol->engine.slowdown / protocol->engine.width;
 }
 
 // What lending an index saves the lender.
 static double saving_of(const clv_protocol *protocol, const clv_stock *stock) {
     const clv_traffic traffic = clv_job_traffic(stock->job);
     const double bytes = stock->is_own ? traffic.input + traffic.output : 0;
-    return stock->pace - cpu_seconds(protocol, bytes * SECONDS_PER_BYTE);
+    return clv_saved_by_lending(stock->pace, bytes, toll_of(protocol));
 }
 
 static double end_with(const clv_protocol *protocol, const clv_stock *stock, const clv_bid *bid,
@@ -79,13 +71,13 @@ static size_t level_share(const clv_protocol *protocol, const clv_stock *stock,
     const size_t block = (size_t)stock->job->block;
     const double alone = end_with(protocol, stock, bid, 0);
     const double size = (double)stock->size;
-    const double level = (alone - bid->delay) / (stock->pace + bid->pace);
+    const double level = clv_level(alone, stock->pace, bid->delay, bid->pace);
     const double most = stock->ahead > size * stock->pace ? size : LARGEST_SHARE * size;
     const size_t fewer = (size_t)fmin(fmax(level, 0), most) / block * block;
     const size_t more = MIN(fewer + block, stock->size);
     const size_t share =
         end_with(protocol, stock, bid, more) < end_with(protocol, stock, bid, fewer) ? more : fewer;
-    const double overhead = cpu_seconds(protocol, SECONDS_PER_LOAN);
+    const double overhead = toll_of(protocol) * CLV_SECONDS_PER_LOAN;
     const bool pays = end_with(protocol, stock, bid, share) + overhead < alone &&
                       (double)share * saving_of(protocol, stock) > overhead;
     return pays ? share : 0;
@@ -112,7 +104,8 @@ size_t clv_share(clv_protocol *protocol, const clv_stock *stock, const Clv__Ask 
     }
     if (!bid.is_known || stock->is_guess) {
         const double probe =
-            fmax(fmax(PROBE_SECONDS, TRIPS_TO_BE_FOUND * clv_tree_round_trip(protocol)) / bid.pace,
+            fmax(fmax(CLV_PROBE_SECONDS, CLV_TRIPS_TO_BE_FOUND * clv_tree_round_trip(protocol)) /
+                     bid.pace,
                  (double)stock->job->block * bid.width);
         return whole_blocks(stock, (size_t)fmin(probe, (double)share));
     }
@@ -133,9 +126,8 @@ double clv_stock_supply(const clv_protocol *protocol, const clv_stock *stock, bo
     if (stock->is_eager) {
         return fmax(backlog, 1);
     }
-    const double trip = clv_tree_round_trip(protocol);
-    const double least = is_shared ? trip + cpu_seconds(protocol, 4 * SECONDS_PER_LOAN)
-                                   : (TRIPS_TO_BE_FOUND + TRIPS_FOR_A_PROBE) * trip +
-                                         cpu_seconds(protocol, 4 * SECONDS_PER_CONNECTION);
-    return backlog > least && saving_of(protocol, stock) > stock->pace / 4 ? backlog : 0;
+    const bool is_worth_it =
+        clv_is_worth_offering(backlog, stock->pace, saving_of(protocol, stock),
+                              clv_tree_round_trip(protocol), toll_of(protocol), is_shared);
+    return is_worth_it ? backlog : 0;
 }

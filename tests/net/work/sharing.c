@@ -3,7 +3,9 @@
 #include "sim/store.h"
 #include "wire.pb-c.h"
 
+#include <cleave/forecast.h>
 #include <criterion/criterion.h>
+#include <math.h>
 
 typedef struct world {
     clv_sim *sim;
@@ -438,6 +440,28 @@ Test(sharing, a_shipped_kernel_reaches_just_the_nodes_that_trust_it_as_it_was_si
         for (unsigned i = 1; i < 30; i++) {
             cr_assert_eq(seen.committed[i] > 0, shipping == CLV_SIM_SIGNED && i % 3 != 2, "%u", i);
         }
+        disband(&tree);
+    }
+}
+
+// On Wi-Fi, round trips add a third to the shortest of these, and the last fills the link.
+Test(sharing, the_forecast_is_within_a_tenth_of_what_the_protocol_does) {
+    static const struct {
+        unsigned nodes;
+        double seconds;
+        size_t row;
+    } cases[] = {{2, 0.4, 16}, {8, 2, 16}, {24, 10, 16}, {8, 1, 4000}};
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        const world tree = gather(wifi, cases[i].nodes, NULL);
+        const clv_sim_task_desc task = {
+            .count = 1000, .seconds = cases[i].seconds, .output_row = cases[i].row};
+        const clv_sim_task_info info = run(&tree, cases[i].nodes - 1, task);
+        const cleave_forecast parts = cleave_forecast_task(
+            &(cleave_demand){info.work, .slice_bytes = (double)(task.count * task.output_row)},
+            &(cleave_pool){cases[i].nodes - 1, .round_trip = 2 * wifi.delay,
+                           .bandwidth = wifi.shared_bandwidth});
+        const double ratio = (parts.compute + parts.send + parts.delay) / info.seconds;
+        cr_expect(parts.pays && fabs(ratio - 1) < 0.1, "case %zu: %.3f", i, ratio);
         disband(&tree);
     }
 }
