@@ -52,13 +52,13 @@ static clv_life_shape shape_for(const clv_life_tactics *self, cleave_reach reach
     const double waiting =
         reach.others ? LOAN_SECONDS + TRIPS_PER_EXCHANGE * reach.round_trip : TASK_SECONDS;
     const double handling = reach.others ? COPYING_STEPS + KEEPING_STEPS : COPYING_STEPS;
-    const cleave_halo_costs costs = {
+    shape.costs = (cleave_halo_costs){
         .rows = (double)shape.band,
-        .row_seconds = self->row_seconds,
-        .exchange_seconds = waiting / turns + handling * (double)shape.band * self->row_seconds,
+        .row_seconds = turns * self->row_seconds,
+        .exchange_seconds = waiting + turns * handling * (double)shape.band * self->row_seconds,
     };
-    shape.halo = desc->halo ? desc->halo : cleave_halo_best(&costs);
-    shape.step_seconds = turns * cleave_halo_step_seconds(&costs, shape.halo);
+    shape.halo = desc->halo ? desc->halo : cleave_halo_best(&shape.costs);
+    shape.step_seconds = cleave_halo_step_seconds(&shape.costs, shape.halo);
     return shape;
 }
 
@@ -78,6 +78,19 @@ static clv_life_shape best_shape(const clv_life_tactics *self, double now, uint6
     const bool is_long = self->shape.nodes > 1 || steps_left / spread.halo >= FEWEST_SPREAD_PASSES;
     const bool pays = LEAST_GAIN * spread.step_seconds < home.step_seconds;
     return self->desc->halo || (pays && is_long && now >= self->spread_at) ? spread : home;
+}
+
+// The halo changes with the pace that is sought, so the pace is refined a few times.
+cleave_life_forecast cleave_life_foresee(cleave_runtime *runtime, const cleave_life_desc *desc,
+                                         double step_seconds, cleave_reach reach) {
+    clv_life_tactics self = clv_life_tactics_start(runtime, desc);
+    for (unsigned i = 0; i < 4; i++) {
+        self.row_seconds *= step_seconds / shape_for(&self, (cleave_reach){0}).step_seconds;
+    }
+    const clv_life_shape shape = shape_for(&self, reach);
+    const bool pays = LEAST_GAIN * shape.step_seconds < step_seconds &&
+                      desc->steps / shape.halo >= FEWEST_SPREAD_PASSES;
+    return (cleave_life_forecast){shape.halo, shape.costs, pays};
 }
 
 // Helpers know their speed only on tasks that are alike, so a shape stays while its nodes do.

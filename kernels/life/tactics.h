@@ -9,6 +9,7 @@ typedef struct clv_life_shape {
     unsigned halo;
     size_t band;             // rows
     unsigned nodes, workers; // that it is meant for; the latter on each
+    cleave_halo_costs costs; // of a worker for all its bands
     double step_seconds;     // predicted
 } clv_life_shape;
 

@@ -7,6 +7,7 @@
 
 #include <cleave/halo.h>
 #include <cleave/pixels.h>
+#include <cleave/reach.h>
 
 #define CLEAVE_LIFE_DEFAULT_SIDE 4096U
 #define CLEAVE_LIFE_MAX_SIDE (1U << 20)
@@ -91,6 +92,18 @@ typedef struct cleave_life_desc {
 CLEAVE_API CLEAVE_CHECKED cleave_status cleave_life_run(cleave_runtime *runtime,
                                                         const cleave_life_desc *desc,
                                                         cleave_life_progress *progress);
+
+typedef struct cleave_life_forecast {
+    unsigned halo;           // that the run would have
+    cleave_halo_costs costs; // with which a step is one of the whole grid
+    bool pays;               // or else the run would not try the other nodes
+} cleave_life_forecast;
+
+// What the cost model expects of a run among nodes like this one, on which alone a step takes
+// `step_seconds`. The grid needs no cells, and this call does not wait.
+CLEAVE_API cleave_life_forecast cleave_life_foresee(cleave_runtime *runtime,
+                                                    const cleave_life_desc *desc,
+                                                    double step_seconds, cleave_reach reach);
 
 // cleave_prepare() for that kernel.
 CLEAVE_API CLEAVE_CHECKED cleave_status cleave_life_prepare(cleave_runtime *runtime);
