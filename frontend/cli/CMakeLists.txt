@@ -11,7 +11,7 @@ cleave_skip_if_missing("the cleave program")
 add_library(cleave_workloads OBJECT
   program.c options.c values.c help.c console.c memory.c json.c paths.c
   engine.c member.c interrupt.c progress.c tally.c team.c report.c summary.c workload.c batch.c
-  manual.c completion.c
+  manual.c completion.c quantity.c
   timeline.c tonemap.c mandelbrot.c life.c orbits.c
   mersenne.c factor.c numbers.c
   arguments.c docket.c durable.c new_key.c run.c signing.c source.c)
@@ -38,6 +38,8 @@ if(CLEAVE_PREFER_ARCHIVES AND NOT CLEAVE_PINNED_DEPENDENCIES)
   endforeach()
   target_link_libraries(cleave PRIVATE ${OPENSSL_STATIC_LDFLAGS})
 endif()
+
+add_subdirectory(plan)
 
 if(CLEAVE_STATIC)
   target_sources(cleave PRIVATE no_loader.c)

@@ -17,6 +17,7 @@ typedef struct command {
     const char *details;
     const char *examples;                         // lines of what follows the program's name
     const option *options[MAX_OPTION_TABLES + 1]; // ends with null
+    const option *(*options_of_operand)(const char *first); // optional: one more table, or null
     size_t min_operands, max_operands;
     int (*run)(const char *const *operands, size_t count); // returns the exit status
 } command;
@@ -24,12 +25,19 @@ typedef struct command {
 extern const command devices_command, group_command, node_command, resume_command, status_command,
     store_command;
 
-extern const command key_command, serve_command;
+extern const command key_command, plan_command, serve_command;
 
 extern const command tonemap_command, mandelbrot_command, life_command, orbits_command,
     mersenne_command, factor_command, run_command;
 #define WORKLOAD_COMMANDS                                                                          \
     &tonemap_command, &mandelbrot_command, &life_command, &orbits_command, &mersenne_command,      \
         &factor_command, &run_command
+
+// Null if there is no such workload.
+const command *workload_named(const char *name);
+
+// Complains and returns false unless `chosen` takes so many operands after the words `before`.
+bool operands_fit(const char *before, const command *chosen, const char *const *operands,
+                  size_t count);
 
 #endif

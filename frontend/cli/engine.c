@@ -7,11 +7,13 @@
 #include "values.h"
 
 #include <cleave/scheduler.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
 static cleave_runtime_desc settings = {.devices = "auto"};
 static bool verbose;
+static atomic_bool expects_cancels, has_failed;
 
 static bool parse_scheduler(const option *self, const char *text) {
     const cleave_scheduler **target = self->target;
@@ -94,10 +96,25 @@ void engine_stop(cleave_runtime *runtime) {
 
 bool engine_check(cleave_runtime *runtime, cleave_status status) {
     interrupt_yield();
-    if (status != CLEAVE_OK) {
+    if (status != CLEAVE_OK && !(status == CLEAVE_CANCELLED && expects_cancels)) {
+        has_failed = true;
         complain("%s", cleave_last_error(runtime));
     }
     return status == CLEAVE_OK;
+}
+
+void engine_expect_cancels(bool expects) {
+    expects_cancels = expects;
+}
+
+bool engine_has_failed(void) {
+    return has_failed;
+}
+
+unsigned engine_host_workers(cleave_runtime *runtime) {
+    cleave_device_info host;
+    cleave_device_describe(runtime, CLEAVE_HOST, &host);
+    return host.units;
 }
 
 const char *device_kind_name(unsigned device) {

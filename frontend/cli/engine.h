@@ -23,6 +23,14 @@ void engine_stop(cleave_runtime *runtime);
 // Whether `status` is CLEAVE_OK. If not, complains with this thread's last error.
 bool engine_check(cleave_runtime *runtime, cleave_status status);
 
+// While it does, engine_check() says nothing of CLEAVE_CANCELLED.
+void engine_expect_cancels(bool expects);
+
+// Whether engine_check() has ever complained.
+bool engine_has_failed(void);
+
+unsigned engine_host_workers(cleave_runtime *runtime);
+
 // "host" or "opencl".
 const char *device_kind_name(unsigned device);
 

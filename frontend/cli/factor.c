@@ -144,7 +144,7 @@ static bool factor_batch(workload *work, const number_reader *reader, cleave_fac
 
 // A failure to write is reported when the program ends.
 static bool factor_stream(workload *work, source *from, uint64_t *total) {
-    const size_t enough = work->node ? BATCH_SHARED : BATCH_ALONE;
+    const size_t enough = work->node || workload_rehearsal() ? BATCH_SHARED : BATCH_ALONE;
     const size_t room = from->word_count ? from->word_count : enough + READ_SIZE / 2;
     number_reader *reader = &from->reader;
     reader->numbers = reallocate(NULL, room, sizeof *reader->numbers);

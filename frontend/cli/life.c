@@ -128,6 +128,10 @@ static cleave_status evolve(cleave_runtime *runtime, void *user) {
         .observe = observe,
         .user = self,
     };
+    const rehearsal *timing = workload_rehearsal();
+    if (timing) {
+        return timing->evolve(timing->user, runtime, &desc);
+    }
     const cleave_status status =
         self->first.cells ? copy_cells(self->grid.cells, self->first.cells) : CLEAVE_OK;
     return status ? status : cleave_life_run(runtime, &desc, &self->progress);

@@ -22,12 +22,15 @@ static const option program_options[] = {
     {0},
 };
 
-static const command *command_named(const program *self, const char *name) {
-    const command *const *each = self->commands;
+static const command *command_named(const command *const *each, const char *name) {
     while (*each && strcmp((*each)->name, name) != 0) {
         each++;
     }
     return *each;
+}
+
+const command *workload_named(const char *name) {
+    return command_named((const command *[]){WORKLOAD_COMMANDS, NULL}, name);
 }
 
 // Before the command is known, an option may be that of any command.
@@ -41,11 +44,17 @@ static bool is_followed_by_value(const program *self, const char *word) {
     return false;
 }
 
-// Removes the first operand from `words` and returns it, or null if there is none.
-static const char *take_name(const program *self, char **words) {
+// The place of the first operand, or else the end.
+static char **first_operand(const program *self, char **words) {
     while (*words && is_option(*words)) {
         words += words[1] && is_followed_by_value(self, *words) ? 2 : 1;
     }
+    return words;
+}
+
+// Removes the first operand from `words` and returns it, or null if there is none.
+static const char *take_name(const program *self, char **words) {
+    words = first_operand(self, words);
     const char *name = *words;
     for (; *words; words++) {
         words[0] = words[1];
@@ -53,24 +62,42 @@ static const char *take_name(const program *self, char **words) {
     return name;
 }
 
-static int run(const program *self, const command *chosen, char **operands, size_t count) {
+bool operands_fit(const char *before, const command *chosen, const char *const *operands,
+                  size_t count) {
     if (count < chosen->min_operands) {
-        complain("usage: %s %s %s", self->name, chosen->name, chosen->synopsis);
-        return EXIT_USAGE;
-    }
-    if (count > chosen->max_operands) {
+        complain("usage: %s %s %s", before, chosen->name, chosen->synopsis);
+    } else if (count > chosen->max_operands) {
         complain("unexpected operand '%s'", operands[chosen->max_operands]);
+    }
+    return count >= chosen->min_operands && count <= chosen->max_operands;
+}
+
+static int run(const program *self, const command *chosen, const char *const *operands,
+               size_t count) {
+    if (!operands_fit(self->name, chosen, operands, count)) {
         return EXIT_USAGE;
     }
-    return self->stand_in ? self->stand_in() : chosen->run((const char *const *)operands, count);
+    return self->stand_in ? self->stand_in() : chosen->run(operands, count);
+}
+
+// After those that are there.
+static void add_table(const option **tables, const option *table) {
+    while (*tables) {
+        tables++;
+    }
+    *tables = table;
 }
 
 // `chosen` is null if no command was named.
 static int dispatch(const program *self, const command *chosen, char **words) {
-    const option *tables[MAX_OPTION_TABLES + 2] = {program_options};
+    const option *tables[MAX_OPTION_TABLES + 3] = {program_options};
     if (chosen) {
         memcpy(tables + 1, chosen->options, sizeof chosen->options);
         durable_note_command(chosen, words);
+        const char *operand = *first_operand(self, words);
+        if (operand && chosen->options_of_operand) {
+            add_table(tables, chosen->options_of_operand(operand));
+        }
     }
     size_t count = 0;
     if (!options_parse(tables, words, &count)) {
@@ -92,7 +119,7 @@ static int dispatch(const program *self, const command *chosen, char **words) {
         help_command(stdout, self, chosen);
         return EXIT_SUCCESS;
     }
-    return run(self, chosen, words, count);
+    return run(self, chosen, (const char *const *)words, count);
 }
 
 int program_run(const program *self, int argc, char **argv) {
@@ -103,7 +130,7 @@ int program_run(const program *self, int argc, char **argv) {
         wants_help = true;
         name = take_name(self, words);
     }
-    const command *chosen = name ? command_named(self, name) : NULL;
+    const command *chosen = name ? command_named(self->commands, name) : NULL;
     if (name && !chosen) {
         complain("unknown command '%s'; '%s --help' lists them", name, self->name);
         return EXIT_USAGE;

@@ -78,14 +78,6 @@ static void join_keepers_too(const docket *task) {
     }
 }
 
-static const command *workload_named(const char *name) {
-    const command *const *each = (const command *[]){WORKLOAD_COMMANDS, NULL};
-    while (*each && strcmp((*each)->name, name) != 0) {
-        each++;
-    }
-    return *each;
-}
-
 static int tell_end(const docket *task, const char *end) {
     const bool is_collected = strcmp(end, "collected") == 0;
     complain("task %016" PRIx64 " %s", task->id,

@@ -5,6 +5,7 @@
 #include "interrupt.h"
 #include "json.h"
 #include "memory.h"
+#include "quantity.h"
 #include "values.h"
 
 #include <math.h>
@@ -55,10 +56,7 @@ static double amount_in(char *text, cleave_resource resource, const char **examp
         return number * bytes_in(unit);
     case CLEAVE_RESOURCE_BANDWIDTH:
         *example = "a rate such as 10MB/s or 100Mbit";
-        drop_suffix(text, "/s");
-        return number * (drop_suffix(text, "bit") || drop_suffix(text, "bps")
-                             ? decimal_prefix(unit) / 8
-                             : bytes_in(unit));
+        return fmax(quantity_in(RATE, text), 0);
     case CLEAVE_RESOURCE_CHARGE:
         *example = "a percentage above 0, up to 100";
         drop_suffix(text, "%");

@@ -17,6 +17,7 @@
 
 static unsigned repeat = 1;
 static const char *trace_path;
+static const rehearsal *rehearsed;
 
 const option workload_options[] = {
     {"--repeat", "N", "Compute N times, read and write once", parse_count, .target = &repeat,
@@ -103,6 +104,7 @@ static int run_with_outputs(const workload_desc *desc, path_list outputs) {
         return EXIT_USAGE;
     }
     workload work = {
+        .desc = desc,
         .trace = trace_path ? require_memory(cleave_trace_create()) : NULL,
         .lock = PTHREAD_MUTEX_INITIALIZER,
     };
@@ -118,7 +120,30 @@ static int run_with_outputs(const workload_desc *desc, path_list outputs) {
     return status;
 }
 
+void workload_rehearse(const rehearsal *given) {
+    rehearsed = given;
+    engine_expect_cancels(given != NULL);
+}
+
+const rehearsal *workload_rehearsal(void) {
+    return rehearsed;
+}
+
+// It never succeeds, so that a workload clears away what it has made for its outputs.
+static int rehearse(const workload_desc *desc) {
+    workload work = {desc, rehearsed->runtime, .lock = PTHREAD_MUTEX_INITIALIZER};
+    json_t *result = json_object();
+    if (prepare(&work, desc)) {
+        desc->run(&work, result, desc->user);
+    }
+    json_decref(result);
+    return EXIT_FAILURE;
+}
+
 int workload_run(const workload_desc *desc) {
+    if (rehearsed) {
+        return rehearse(desc);
+    }
     size_t count = desc->outputs.count;
     const char **outputs = allocate((count + 1) * sizeof *outputs);
     memcpy(outputs, desc->outputs.paths, count * sizeof *outputs);
@@ -179,6 +204,9 @@ static cleave_status submit_and_wait(cleave_runtime *runtime, void *user) {
 }
 
 cleave_status workload_compute(workload *work, submit_fn *submit, const void *desc) {
+    if (rehearsed) {
+        return rehearsed->compute(rehearsed->user, work, submit, desc);
+    }
     return workload_repeat(work, submit_and_wait, &(submission){submit, desc});
 }
 
@@ -196,6 +224,9 @@ void workload_reject(workload *work) {
 }
 
 cleave_status workload_write(workload *work, const char *path, const cleave_image *image) {
+    if (rehearsed) {
+        return CLEAVE_CANCELLED;
+    }
     interrupt_hold();
     cleave_status status = cleave_image_write(work->runtime, path, image);
     interrupt_release();

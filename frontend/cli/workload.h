@@ -11,6 +11,7 @@
 #include "tally.h"
 #include "team.h"
 
+#include <cleave/life.h>
 #include <cleave/pixels.h>
 #include <cleave/trace.h>
 #include <pthread.h>
@@ -24,6 +25,7 @@ extern const option workload_options[];
         team_options
 
 typedef struct workload {
+    const struct workload_desc *desc;
     cleave_runtime *runtime;
     cleave_node *node; // null without a network
     tally tally;
@@ -79,5 +81,19 @@ void workload_reject(workload *work);
 
 // cleave_image_write(), of which a signal leaves nothing behind.
 cleave_status workload_write(workload *work, const char *path, const cleave_image *image);
+
+// What a workload does in place of its computations while it is only being timed.
+typedef struct rehearsal {
+    cleave_runtime *runtime;
+    cleave_status (*compute)(void *user, workload *work, submit_fn *submit, const void *desc);
+    cleave_status (*evolve)(void *user, cleave_runtime *runtime, const cleave_life_desc *desc);
+    void *user;
+} rehearsal;
+
+// Until this is called with null, workload_run() joins no tree and makes no report,
+// workload_write() is CLEAVE_CANCELLED, and that status is no cause for a complaint.
+void workload_rehearse(const rehearsal *given);
+
+const rehearsal *workload_rehearsal(void); // or null
 
 #endif

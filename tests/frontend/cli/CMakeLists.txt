@@ -6,7 +6,7 @@ add_dependencies(cleave_test_program cleave)
 
 cleave_add_test(cli
   SOURCES usage.c devices.c mandelbrot.c tonemap.c batch.c report.c interrupt.c trace.c
-          life.c orbits.c primes.c
+          life.c orbits.c plan.c primes.c
   LINKS cleave_test_program Cleave::runtime_static)
 
 # A sanitizer's report must abort the program, or it would pass for exit status 1.

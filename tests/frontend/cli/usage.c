@@ -12,7 +12,7 @@ Test(usage, version_goes_to_standard_output) {
 
 Test(usage, every_command_has_help_with_examples) {
     const char *const names[] = {"devices", "tonemap", "mandelbrot", "group", "node",
-                                 "resume",  "status",  "store",      NULL};
+                                 "resume",  "status",  "store",      "plan",  NULL};
     for (const char *const *name = names; *name; name++) {
         assert_says(run(0, "--help")->out, *name);
         assert_says(run(0, "help %s", *name)->out, "Usage: cleave ");

@@ -122,3 +122,16 @@ Test(recruiting, completion_efficiency_outlasts_every_process) {
     free(before);
     free(after);
 }
+
+Test(recruiting, a_plan_goes_by_the_speeds_of_a_live_tree) {
+    node slow = start_node("slow", NULL, "--cpu-limit 5");
+    start_node("fast", &slow, "");
+    json_t *plan = json_of(run(
+        0, "plan --compute 1h --nodes 4 --json " MEMBER " --join %s --wait-for 2", slow.address));
+    double first = 0, second = 0, now = 0, with_more = 0;
+    unpack(plan, "{s:{s:[FF!], s:{s:F}, s:{s:F}}}", "tree", "speeds", &first, &second, "now",
+           "compute", &now, "with_one_more", "compute", &with_more);
+    cr_assert_gt(first, 2 * second);
+    cr_assert_float_eq(now, 3600 / (1 + first + second), 0.01);
+    cr_assert_lt(with_more, now);
+}
