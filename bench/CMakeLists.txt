@@ -34,6 +34,7 @@ bench_add_program(cleave-bench
     rows/camera.c
     rows/chain.c
     rows/coexec.c
+    rows/durable.c
     rows/frontend.c
     rows/java.c
     rows/mandelbrot.c

@@ -20,7 +20,7 @@ static const char usage[] =
     "  --chart FILE.svg    Draw Cleave against the fastest peer of each row\n"
     "  --rounds N          Turns for each contender (3 or more, as time allows)\n"
     "  --quick             One round, no peers that are only shown, for the suite net an\n"
-    "                      estimate of one node's time, and for the suite store at most 20 MB\n"
+    "                      estimate of one node's time, and less data for store and durable\n"
     "  --verbose           Pass on all that the contenders print, to standard error\n"
     "  --picture FILE.hdr  Tone-map this; with --size it is mirrored or cut to fit\n"
     "  --seed N            Of the generated picture and numbers (1)\n"

@@ -15,7 +15,7 @@ static bool take_result(const json_t *report) {
                : rename(job_text("RESULT"), "output") == 0;
 }
 
-static json_t *await_report(struct child *origin) {
+json_t *cluster_await_report(struct child *origin) {
     json_t *report = json_loadf(origin->output, JSON_DISABLE_EOF_CHECK, NULL);
     if (!child_finish(origin) || !report || !take_result(report)) {
         job_fail("cleave %s failed; --verbose shows why", job_text("WORKLOAD"));
@@ -26,7 +26,7 @@ static json_t *await_report(struct child *origin) {
 double cluster_run_alone(double cpu_limit) {
     struct child alone =
         child_start("cleave %s --json " DEVICE_OPTIONS, job_text("WORKLOAD"), cpu_limit);
-    json_t *report = await_report(&alone);
+    json_t *report = cluster_await_report(&alone);
     const double seconds = number_in(report, "compute_seconds");
     json_decref(report);
     return seconds;
@@ -111,7 +111,7 @@ void cluster_job(void) {
     if (!job_is("LOSS", "none")) {
         lose_nodes(nodes);
     }
-    json_t *report = await_report(&nodes[ORIGIN]);
+    json_t *report = cluster_await_report(&nodes[ORIGIN]);
     for (size_t node = FOUNDER; node < count; node++) {
         kill(nodes[node].id, SIGKILL);
         child_finish(&nodes[node]);

@@ -5,6 +5,7 @@
 #define BENCH_CLUSTER_H
 
 #include "job/child.h"
+#include <jansson.h>
 
 enum { CLUSTER_VICTIMS = 3, CLUSTER_ADDRESS_SIZE = 64 };
 
@@ -13,6 +14,9 @@ void cluster_make_group(void);
 
 // Waits for a `cleave node` to say where it listens.
 void cluster_await_member(const struct child *node, char address[CLUSTER_ADDRESS_SIZE]);
+
+// Waits for a workload to end, and takes its result. The caller releases the report.
+json_t *cluster_await_report(struct child *origin);
 
 // One process on one thread. Returns the seconds that it computed for.
 double cluster_run_alone(double cpu_limit);

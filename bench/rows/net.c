@@ -1,5 +1,6 @@
 // One task on several processes joined by TLS, each held to a small share of a core so that they
 // stand for as many machines. Every output must be that of one process.
+#include "rows/net.h"
 #include "driver/pace.h"
 #include "driver/race.h"
 #include "driver/scratch.h"
@@ -35,7 +36,7 @@
 // quarter of the rows and most of the time, and the counts around it are in the thousands and
 // noisy. Pixels are a power of two apart, so that a band of rows can be named by its centre without
 // rounding.
-static void set_strip(size_t width, size_t height, uint32_t iterations) {
+void net_set_strip(size_t width, size_t height, uint32_t iterations) {
     const double center_x = -0.7499493479045861, center_y = 0.009403329205548004;
     const double span = (double)width * exp2(-30 - round(log2((double)height)));
     char workload[256];
@@ -104,8 +105,8 @@ static void expect_as_one_node(struct stage *stage) {
 static void prepare_long(struct stage *stage) {
     const struct options *options = stage->options;
     if (has_room(stage)) {
-        set_strip(options->width ? options->width : 328, options->height ? options->height : 6000,
-                  UINT16_MAX);
+        net_set_strip(options->width ? options->width : 328,
+                      options->height ? options->height : 6000, UINT16_MAX);
         expect_as_one_node(stage);
     }
 }
@@ -184,7 +185,7 @@ static void expect_as_alone(void) {
 // About 100 ms under the limit.
 static void prepare_short(struct stage *stage) {
     if (has_room(stage) && has_wifi(stage)) {
-        set_strip(16, 480, 32000);
+        net_set_strip(16, 480, 32000);
         expect_as_alone();
     }
 }

@@ -47,6 +47,10 @@ static const struct row *const store[] = {
     &store_put, &store_get, &store_memory, &store_repair, &store_small, NULL,
 };
 
+extern const struct row durable_cost, durable_loss;
+
+static const struct row *const durable[] = {&durable_cost, &durable_loss, NULL};
+
 extern const struct row recruit_search, recruit_policies, recruit_failures;
 
 static const struct row *const recruit[] = {&recruit_search, &recruit_policies, &recruit_failures,
@@ -65,6 +69,7 @@ const struct suite suites[] = {{"kernels", kernels},
                                {"net", net},
                                {"workloads", workloads},
                                {"store", store},
+                               {"durable", durable},
                                {"recruit", recruit},
                                {"java", java},
                                {0}};
