@@ -134,9 +134,23 @@ static void conclude(cleave_node *node, const char *how, double seconds) {
     }
 }
 
+// For free().
+static char *quote_for_shell(const char *word) {
+    const bool is_plain = !word[strcspn(word, " \t\n!\"#$&'()*;<>?[\\`{|~")];
+    char *quoted = allocate(strlen(word) * strlen("'\\''") + sizeof "''");
+    char *end = stpcpy(quoted, is_plain ? "" : "'");
+    for (; *word; word++) {
+        end = stpcpy(end, *word == '\'' ? "'\\''" : (char[]){*word, '\0'});
+    }
+    stpcpy(end, is_plain ? "" : "'");
+    return quoted;
+}
+
 static void tell_how_to_resume(const char *what) {
-    complain("%s 'cleave resume --state %s' collects task %016" PRIx64, what, run.state,
+    char *state = quote_for_shell(run.state);
+    complain("%s collect the result with: cleave resume --state %s %016" PRIx64, what, state,
              run.docket.id);
+    free(state);
 }
 
 static void on_signal(cleave_node *node, bool is_cancelled) {
@@ -184,7 +198,7 @@ static void count_task(void) {
                  run.docket.id);
     }
     if (!run.is_resumed) {
-        complain("if it stops, collect the result with: cleave resume --state %s", run.state);
+        tell_how_to_resume("if it stops,");
     }
 }
 

@@ -126,6 +126,15 @@ Test(durable, a_printed_result_is_kept_until_it_has_been_printed) {
     assert_says(run(0, "resume --state state")->err, "collected already");
 }
 
+Test(durable, the_advice_can_be_pasted_into_a_shell) {
+    node keeper = start_node("keeper", NULL, "--state keeper");
+    const char *said =
+        run(1, "factor 6 " DURABLE "--state \"Ann's $ tasks\" >/dev/full", keeper.address)->err;
+    const char *advice = strstr(said, "resume --state");
+    cr_assert_not_null(advice);
+    cr_assert_str_eq(run(0, "%.*s " MEMBER, (int)strcspn(advice, "\n"), advice)->out, "6: 2 3\n");
+}
+
 Test(durable, bad_input_does_not_keep_the_rest_waiting) {
     node keeper = start_node("keeper", NULL, "--state keeper");
     cr_assert_str_eq(run(1, "factor 12 twelve " DURABLE, keeper.address)->out, "12: 2 2 3\n");
