@@ -22,8 +22,7 @@
 #define UNFINISHED ".part"
 #define MAGIC "CLVC\1\0\0" // and the format's version, in four bytes
 
-enum { SEGMENT = 64 << 10, TAG = 16, SEALED = SEGMENT + TAG, BATCH = 8 };
-enum { ALIGNMENT = 16 << 10 }; // of a write past the page cache
+enum { SEGMENT = 64 << 10, TAG = 16, SEALED = SEGMENT + TAG, BATCH = 4 };
 enum { SPARED = 1 << 20 }; // of the disk, so that a deletion can be recorded once chunks fill it
 enum { DIGITS = 2 * CLV_DIGEST, DAMAGED = -1 }; // beside the numbers of errno
 
@@ -35,19 +34,18 @@ typedef struct header {
 _Static_assert(CLV_STORE_CHUNK / SEGMENT <= 256, "a segment's number fits in a byte");
 
 struct clv_sealer {
-    uint8_t scratch[ALIGNMENT + (size_t)BATCH * SEALED];
     EVP_CIPHER_CTX *context;
     const uint8_t *key;
+    uint8_t scratch[sizeof(header) + (size_t)BATCH * SEALED];
 };
 
 static const clv_key_kind key_file = {"cleave-state", "state key"};
 
 clv_sealer *clv_sealer_create(const clv_chunks *chunks) {
-    void *memory = NULL;
-    if (posix_memalign(&memory, ALIGNMENT, sizeof(clv_sealer)) != 0) {
+    clv_sealer *sealer = malloc(sizeof *sealer);
+    if (!sealer) {
         return NULL;
     }
-    clv_sealer *sealer = memory;
     sealer->key = chunks->key;
     if (!(sealer->context = EVP_CIPHER_CTX_new()) ||
         !EVP_CipherInit_ex(sealer->context, EVP_aes_256_gcm(), NULL, NULL, NULL, 1)) {
@@ -132,14 +130,9 @@ static int read_chunk(const clv_chunks *chunks, clv_sealer *sealer, const char *
     return error;
 }
 
-// A file system may accept O_DIRECT and still refuse a write, as it does the rest of a short one.
 static int write_all(int fd, const uint8_t *bytes, size_t size) {
     for (ssize_t written = 0; size > 0; bytes += written, size -= (size_t)written) {
-        written = write(fd, bytes, size);
-        if (written < 0 && errno == EINVAL && fcntl(fd, F_SETFL, 0) == 0) {
-            written = write(fd, bytes, size);
-        }
-        if (written < 0) {
+        if ((written = write(fd, bytes, size)) < 0) {
             return errno;
         }
     }
@@ -159,27 +152,20 @@ static int write_segments(int fd, clv_sealer *sealer, const clv_deed *deed) {
     int error = RAND_bytes(head.nonce, sizeof head.nonce) == 1 ? 0 : EAGAIN;
     memcpy(sealer->scratch, &head, sizeof head);
     const size_t count = howmany(deed->size, SEGMENT);
-    // Only hints. They spare a reservation for each block, and a copy into the page cache, from
-    // which a large file would also drive everything else.
-    if (count > BATCH) {
+    if (count > BATCH) { // only a hint, which spares the file system a reservation for each block
         (void)!fallocate(fd, 0, 0, (off_t)(sizeof head + deed->size + count * TAG));
-        fcntl(fd, F_SETFL, O_DIRECT);
     }
-    size_t filled = sizeof head;
-    for (size_t number = 0; !error && number < count; number++) {
+    for (size_t number = 0, filled = sizeof head; !error && number < count; number++) {
         if (!transform(sealer, deed, &head, number, sealer->scratch + filled,
                        (uint8_t *)deed->bytes + number * SEGMENT)) {
             return ENOMEM;
         }
         filled += segment_size(deed, number) + TAG;
-        if (number % BATCH == BATCH - 1) {
-            const size_t aligned = filled / ALIGNMENT * ALIGNMENT;
-            error = write_all(fd, sealer->scratch, aligned);
-            memmove(sealer->scratch, sealer->scratch + aligned, filled -= aligned);
+        if (number % BATCH == BATCH - 1 || number == count - 1) {
+            error = write_all(fd, sealer->scratch, filled);
+            filled = 0;
         }
     }
-    fcntl(fd, F_SETFL, 0); // the tail is not aligned
-    error = error ? error : write_all(fd, sealer->scratch, filled);
     error = error ? error : check_room(fd);
     return error || fdatasync(fd) == 0 ? error : errno;
 }
@@ -193,6 +179,10 @@ static int write_chunk(const clv_chunks *chunks, clv_sealer *sealer, const char 
         return errno;
     }
     int error = write_segments(fd, sealer, deed);
+    // The next chunk then gets these pages, and a large file drives nothing else from the cache.
+    if (deed->size == CLV_STORE_CHUNK) {
+        posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED);
+    }
     close(fd);
     if (!error && renameat(chunks->fd, unfinished, chunks->fd, name) != 0) {
         error = errno;

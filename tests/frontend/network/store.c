@@ -162,7 +162,6 @@ Test(store, a_killed_node_whose_log_is_lost_does_not_start_empty) {
     store(0, "get x copy");
 }
 
-// The limit cuts a write past the page cache short, at no boundary of a block.
 Test(store, a_write_that_is_cut_short_names_the_cause) {
     contact =
         await_listening(launch("prlimit --fsize=700001 " CLEAVE, "node " MEMBER " --state ../a"));
