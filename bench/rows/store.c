@@ -214,40 +214,29 @@ static void prepare(struct stage *stage) {
     clear_folders();
 }
 
+// The chunks are then read once, so that they are in the page cache as the peer's input is.
 static void prepare_stored(struct stage *stage) {
     prepare(stage);
     struct group self = start_group(job_count("COPIES"));
     put();
     stop_group(&self);
+    run("sh -c 'cat state-*/chunks/* >/dev/null'");
 }
 
-#define GIGABYTE "BYTES=1e9 FILES=1 "
 #define BARE(figure)                                                                               \
     { "bare TLS copy", "bench-tls " figure, .settings = "DIRECT=0" }
 #define DIRECT                                                                                     \
+    { "the same with O_DIRECT", "bench-tls time", .settings = "DIRECT=1" }
+#define GIGABYTE(copies) .settings = "BYTES=1e9 FILES=1 COPIES=" #copies, .rounds = 1
+#define AT_HALF_SPEED .peers = {BARE("time"), DIRECT}, .goal = 0.5
+#define PUT_CASE(copies, words)                                                                    \
     {                                                                                              \
-        "the same with O_DIRECT", "bench-tls time", .settings = "DIRECT=1", .aside = true,         \
-                                                    .once = true                                   \
+        .id = "store-put-" #copies, .title = (words), .prepare = prepare, .job = put_job,          \
+        GIGABYTE(copies), AT_HALF_SPEED,                                                           \
     }
-#define AT_HALF_SPEED .peers = {BARE("time"), DIRECT}, .rounds = 1, .goal = 0.5
 
-static const struct row put_one = {
-    .id = "store-put-1",
-    .title = "One copy",
-    .settings = GIGABYTE "COPIES=1",
-    .prepare = prepare,
-    .job = put_job,
-    AT_HALF_SPEED,
-};
-
-static const struct row put_two = {
-    .id = "store-put-2",
-    .title = "Two copies, against two bare copies at once",
-    .settings = GIGABYTE "COPIES=2",
-    .prepare = prepare,
-    .job = put_job,
-    AT_HALF_SPEED,
-};
+static const struct row put_one = PUT_CASE(1, "One copy");
+static const struct row put_two = PUT_CASE(2, "Two copies, against two bare copies at once");
 
 const struct row store_put = {
     .id = "store-put",
@@ -258,17 +247,16 @@ const struct row store_put = {
 const struct row store_get = {
     .id = "store-get",
     .title = "A get of 1 GB into a synced file, whole process",
-    .settings = GIGABYTE "COPIES=1",
     .prepare = prepare_stored,
     .job = get_job,
+    GIGABYTE(1),
     AT_HALF_SPEED,
 };
 
 const struct row store_memory = {
     .id = "store-memory",
     .title = "The largest process in a put of 1 GB to two nodes, and a get",
-    .settings = GIGABYTE "COPIES=2",
-    .rounds = 1,
+    GIGABYTE(2),
     .prepare = prepare,
     .job = memory_job,
     .peers = {BARE("memory")},
