@@ -12,10 +12,13 @@
 
 #define PAUSE_SECONDS 0.02
 
-typedef cleave_status sample(cleave_runtime *runtime, cleave_buffer *output);
+typedef struct sample {
+    cleave_status (*submit)(cleave_runtime *runtime, cleave_buffer *output);
+    int runs; // in a row, of which the last is timed
+} sample;
 
 static struct {
-    sample *submit;
+    sample sample;
     pthread_t thread;
     atomic_bool ending;
     double speeds, samples;
@@ -50,11 +53,12 @@ static cleave_status submit_semiprimes(cleave_runtime *runtime, cleave_buffer *o
     return status ? status : cleave_factor(runtime, &desc, NULL);
 }
 
-// What halves the speed of vector code takes only a fifth from integer code.
-static sample *sample_like(const char *workload) {
-    return strstr(workload, "mersenne") ? submit_exponent
-           : strstr(workload, "factor") ? submit_semiprimes
-                                        : submit_view;
+// What halves the speed of vector code takes only a fifth from integer code. And a core that has
+// idled is slow for a millisecond or two, which short pieces feel and a Lucas-Lehmer test does not.
+static sample sample_like(const char *workload) {
+    return strstr(workload, "mersenne") ? (sample){submit_exponent, 4}
+           : strstr(workload, "factor") ? (sample){submit_semiprimes, 1}
+                                        : (sample){submit_view, 1};
 }
 
 // The worker is new, and so on this thread's core; under a limit it never spins.
@@ -68,7 +72,7 @@ static double time_sample(void) {
         job_fail("cleave-bench: no memory to gauge the cores");
     }
     const double start = cpu_seconds();
-    if (gauge.submit(runtime, output) || cleave_wait_all(runtime)) {
+    if (gauge.sample.submit(runtime, output) || cleave_wait_all(runtime)) {
         job_fail("cleave-bench: gauging the cores: %s", cleave_last_error(runtime));
     }
     const double seconds = cpu_seconds() - start;
@@ -84,9 +88,12 @@ static void *visit_cores(void *unused) {
             CPU_ZERO(&one);
             CPU_SET(core, &one);
             sched_setaffinity(0, sizeof one, &one);
+            for (int run = 1; run < gauge.sample.runs; run++) {
+                time_sample();
+            }
             gauge.speeds += 1 / time_sample();
             gauge.samples++;
-            job_sleep(PAUSE_SECONDS);
+            job_sleep(PAUSE_SECONDS * gauge.sample.runs);
         }
     }
     return unused;
@@ -94,7 +101,7 @@ static void *visit_cores(void *unused) {
 
 void pace_begin(void) {
     const char *workload = getenv("WORKLOAD");
-    gauge.submit = sample_like(workload ? workload : "");
+    gauge.sample = sample_like(workload ? workload : "");
     gauge.ending = false;
     gauge.speeds = gauge.samples = 0;
     if (pthread_create(&gauge.thread, NULL, visit_cores, NULL)) {
