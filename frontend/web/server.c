@@ -224,6 +224,9 @@ static void set_up_http(server *self) {
 
 static void free_server(server *self) {
     const int stop_fd = event_get_fd(self->stop);
+    while (self->connection_count) { // evhttp_free() is only for a server without requests
+        evhttp_connection_free(self->connections[0]);
+    }
     evhttp_free(self->http);
     pictures_destroy(self->pictures);
     tree_free(&self->tree);
