@@ -269,7 +269,7 @@ Test(http, any_other_address_needs_the_token) {
     assert_says(get_within(&machine, &web, everywhere.root), " 403 ");
     assert_says(get_within(&machine, &web, "/"), " 403 ");
     assert_says(get_within(&machine, &everywhere, "/tree"), " 403 ");
-    web.root[32] ^= 1;
+    web.root[32] = web.root[32] == '0' ? '1' : '0';
     assert_says(get_within(&machine, &web, web.root), " 403 ");
     stop_site(&web);
     stop_site(&everywhere);
