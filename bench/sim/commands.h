@@ -28,6 +28,7 @@ int run_scale(const struct options *options);
 int run_takeover(const struct options *options);
 int run_search(const struct options *options);
 int run_policies(const struct options *options);
+int run_coordinators(const struct options *options);
 
 // scale.c: a world whose links and CPUs are charged for each frame.
 clv_sim_desc large_world(uint64_t seed);

@@ -32,6 +32,7 @@ int run_faults(const struct options *options) {
         const clv_sim_totals totals = clv_sim_total(sim);
         all.frames += totals.frames;
         all.bytes += totals.bytes;
+        all.handovers += totals.handovers;
         all.digest = clv_dice_mix(all.digest ^ totals.digest);
         seconds += clv_sim_now(sim);
         clv_sim_destroy(sim);
@@ -41,16 +42,16 @@ int run_faults(const struct options *options) {
     char digest[17];
     snprintf(digest, sizeof digest, "%016" PRIx64, all.digest);
     if (options->json) {
-        print_json(json_pack("{sI sI sI sf sI sI ss sO}", "seeds", (json_int_t)options->seeds,
+        print_json(json_pack("{sI sI sI sf sI sI sI ss sO}", "seeds", (json_int_t)options->seeds,
                              "passed", (json_int_t)(options->seeds - failed), "failed",
                              (json_int_t)failed, "seconds", seconds, "frames",
-                             (json_int_t)all.frames, "bytes", (json_int_t)all.bytes, "digest",
-                             digest, "failures", failures));
+                             (json_int_t)all.frames, "bytes", (json_int_t)all.bytes, "handovers",
+                             (json_int_t)all.handovers, "digest", digest, "failures", failures));
     } else {
         printf("%" PRIu64 " of %" PRIu64 " seeds passed: %.0f virtual seconds, %" PRIu64
-               " frames, %.1f MB, digest %s\n",
+               " frames, %.1f MB, %" PRIu64 " handovers, digest %s\n",
                options->seeds - failed, options->seeds, seconds, all.frames,
-               (double)all.bytes / 1e6, digest);
+               (double)all.bytes / 1e6, all.handovers, digest);
     }
     json_decref(failures);
     return failed ? EXIT_FAILURE : EXIT_SUCCESS;

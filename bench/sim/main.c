@@ -17,6 +17,7 @@ static const char usage[] =
     "       cleave-sim scale --nodes N [--seconds T] [--seed S] [OPTION...]\n"
     "       cleave-sim search --nodes N [--seed S] [--json]\n"
     "       cleave-sim policies [--seeds N] [--first S] [--json]\n"
+    "       cleave-sim coordinators --nodes N [--seeds N] [--first S] [--json]\n"
     "       cleave-sim topology --edges FILE | --graph er|ba|ws ...\n"
     "\n"
     "Runs the real network protocol in virtual time. The exit status is 1 if an invariant is\n"
@@ -39,6 +40,8 @@ static const char usage[] =
     "search: the success and the messages of searches for helpers, against flooding.\n"
     "\n"
     "policies: a task's mean time under mce, mps and random, on 16 fast and 6 slow nodes.\n"
+    "\n"
+    "coordinators: what cells gain by choosing those that are close and on mains power.\n"
     "\n"
     "topology: which node of a graph is the best master, and why. It has its own --help.\n"
     "\n"
@@ -72,6 +75,7 @@ static const struct command {
     {"scale", "jvsnt", run_scale, NULL},
     {"search", "jsn", run_search, NULL},
     {"policies", "jscf", run_policies, NULL},
+    {"coordinators", "jscfn", run_coordinators, NULL},
     {0},
 };
 

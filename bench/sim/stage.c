@@ -1,9 +1,11 @@
 #include "stage.h"
 
+#define LONGEST_DELAY 0.02
+
 // The world
 
 void draw_world(stage *self, clv_sim_desc desc) {
-    self->delay = desc.delay = scale(self, 1e-4, 0.02);
+    self->delay = desc.delay = scale(self, 1e-4, LONGEST_DELAY);
     desc.jitter = desc.delay * scale(self, 0.05, 2);
     self->bandwidth = scale(self, 20, 1000) * MEGABIT;
     desc.shared_bandwidth = chance(self, 0.25) ? self->bandwidth : 0;
@@ -20,6 +22,9 @@ void draw_world(stage *self, clv_sim_desc desc) {
     options->eager = chance(self, 0.3);
     options->discover = chance(self, 0.3);
     self->is_mixed = chance(self, 0.6);
+    self->most_access = chance(self, 0.3) ? (LONGEST_DELAY - self->delay) / 2 : 0;
+    self->battery_share = chance(self, 0.25) ? 0.5 : 0;
+    self->handovers_left = chance(self, 0.4) ? pick(self, 1, 2) : 0;
 }
 
 // Each node can find the first, by its address or by discovery.
@@ -38,6 +43,8 @@ void add_node(stage *self) {
     desc.speed = self->is_mixed ? scale(self, SLOWEST_SPEED, 3) : 1;
     desc.kernel_version = chance(self, 0.04);
     desc.memory = chance(self, 0.02) ? 4096 : 0;
+    desc.access = self->most_access * scale(self, 0.01, 1);
+    desc.on_battery = chance(self, self->battery_share);
     if (self->equip) {
         self->equip(self, &desc);
     }
@@ -171,19 +178,57 @@ void join(stage *self, unsigned fewest, unsigned most) {
     }
 }
 
+// Puts the leader on its battery, and calls `start` shortly before it hands over. Returns in the
+// midst of that, perhaps with the leader or its heir in trouble already.
+static void provoke_handover(stage *self, clv_sim_node *leader, stage_fn *start) {
+    clv_sim *sim = self->sim;
+    const double loss = self->options.loss_seconds;
+    const clv_standing before = clv_sim_standing(leader);
+    clv_sim_supply(leader, true);
+    double deadline = clv_sim_now(sim) + 9 * loss;
+    while (clv_sim_standing(leader).appointments == before.appointments &&
+           clv_sim_now(sim) < deadline && clv_sim_run(sim, loss / 16)) {
+    }
+    clv_sim_run(sim, loss * clv_dice_between(&self->dice, 0.7, 1));
+    start(self);
+    deadline = clv_sim_now(sim) + loss;
+    while (clv_sim_standing(leader).handovers == before.handovers && clv_sim_now(sim) < deadline &&
+           clv_sim_run(sim, self->delay)) {
+    }
+    clv_sim_node *heir = clv_sim_find(sim, clv_sim_standing(leader).leader);
+    if (heir && heir != leader && chance(self, 0.4)) {
+        (chance(self, 0.5) ? clv_sim_reset : clv_sim_cut)(leader, heir);
+    }
+    if (heir && chance(self, 0.3)) {
+        take_down(self, chance(self, 0.5) ? heir : leader);
+    }
+}
+
+// Calls `start`, and lets up to twice `gap` pass. Now and then a handover falls into that time.
+static bool lead_up(stage *self, stage_fn *start, double gap) {
+    clv_sim_node *leader = clv_sim_find(self->sim, clv_sim_standing(any_node(self)).leader);
+    if (leader && self->handovers_left > 0 && chance(self, 0.4)) {
+        self->handovers_left--;
+        provoke_handover(self, leader, start);
+        gap = chance(self, 0.5) ? self->delay : gap;
+    } else {
+        start(self);
+    }
+    return clv_sim_run(self->sim, gap * scale(self, 0.01, 2));
+}
+
 // Each seed leaves out some kinds of fault, so that the rest come thicker.
 void strike(stage *self, stage_fn *const *faults, unsigned kinds, stage_fn *first,
             stage_fn *between) {
     const unsigned chosen = pick(self, 1, (1U << kinds) - 1);
     const double gap = scale(self, 0.1, 4);
-    first(self);
+    lead_up(self, first, 0);
     for (unsigned count = pick(self, 0, MOST_FAULTS); count > 0; count--) {
         unsigned kind;
         do {
             kind = pick(self, 0, kinds - 1);
         } while (!(chosen >> kind & 1));
-        between(self);
-        if (!clv_sim_run(self->sim, gap * scale(self, 0.01, 2))) {
+        if (!lead_up(self, between, gap)) {
             return;
         }
         faults[kind](self);

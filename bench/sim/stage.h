@@ -24,6 +24,10 @@ struct stage {
     double delay, bandwidth;
     double capacity; // of all nodes together, in workers of speed 1
     bool is_mixed;
+
+    // What moves coordinators.
+    double most_access, battery_share;
+    unsigned handovers_left; // that are brought about just before a fault
 };
 
 static inline bool chance(stage *self, double probability) {

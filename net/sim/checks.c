@@ -6,6 +6,7 @@
 #define MOST_IDLE_SECONDS 4.0
 #define MOST_STALLED_SECONDS 10.0
 #define PLENTY_SECONDS 2.0 // of a round, with every node at work on it
+#define CHOOSING_LOSSES 2  // times `loss_seconds`, that two soundings take
 #define WAKING_SHARE 0.3   // of `loss_seconds`
 
 static void check_eviction(clv_sim_node *node) {
@@ -17,6 +18,15 @@ static void check_eviction(clv_sim_node *node) {
                node->woke_at - node->froze_at > sim->loss_seconds) {
         clv_sim_fail(sim, CLV_SIM_EVICTIONS, "%s evicts a node %.3f s after it has woken",
                      node->name, now - node->woke_at);
+    }
+}
+
+static void check_appointment(clv_sim_node *node) {
+    clv_sim *sim = node->sim;
+    const double began = sim->clock.now - CHOOSING_LOSSES * sim->loss_seconds;
+    if (!sim->is_uneven && clv_sim_is_quiet_since(sim, began)) {
+        clv_sim_fail(sim, CLV_SIM_STEADINESS, "%s changes coordinators among like nodes",
+                     node->name);
     }
 }
 
@@ -35,6 +45,13 @@ void clv_sim_check_node(clv_sim_node *node) {
         node->evictions = standing.evictions;
         check_eviction(node);
     }
+    if (standing.appointments > node->appointments) {
+        check_appointment(node);
+    }
+    sim->totals.appointments += standing.appointments - node->appointments;
+    sim->totals.handovers += standing.handovers - node->handovers;
+    node->appointments = standing.appointments;
+    node->handovers = standing.handovers;
 }
 
 // The tree
@@ -203,12 +220,12 @@ static void check_idleness(clv_sim *sim, const clv_sim_task *task) {
     }
 }
 
-// `worked_at` is when any node last computed.
+// `worked_at` is when any node last computed. Stored results are committed without that.
 static void check_stall(clv_sim *sim, const clv_sim_task *task, double worked_at) {
     const double since = sim->clock.now - MOST_STALLED_SECONDS;
     const clv_sim_round *round = &task->rounds[task->started - 1];
     if (!round->closed && fmax(worked_at, task->round_began_at) < since &&
-        clv_sim_is_quiet_since(sim, since)) {
+        round->committed_at < since && clv_sim_is_quiet_since(sim, since)) {
         clv_sim_fail(sim, CLV_SIM_PROGRESS, "%zu indices of t%u on %s stay lent to nobody",
                      round->lent_count, task->number, task->origin->name);
     }

@@ -42,6 +42,7 @@ typedef struct clv_sim_round {
 
     cleave_ranges open, lent;
     size_t open_count, lent_count, running, committed;
+    double committed_at;
     bool closed;
     cleave_status status;
     double seconds_per_index;

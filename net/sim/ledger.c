@@ -75,6 +75,7 @@ static void settle(clv_sim_round *round, cleave_range indices, bool elsewhere) {
     clv_sim_digest(origin_of(round)->sim, &indices, sizeof indices);
     *(elsewhere ? &round->task->info.away : &round->task->info.here) += clv_sim_length(indices);
     round->committed += clv_sim_length(indices);
+    round->committed_at = origin_of(round)->sim->clock.now;
     if (round->committed == round->job->count) {
         clv_sim_round_close(round, CLEAVE_OK);
     }

@@ -46,8 +46,17 @@ typedef struct clv_sim_end {
     TAILQ_ENTRY(clv_sim_end) readable;
 } connection_end;
 
-static double trip(clv_sim *sim) {
-    return sim->desc.delay + clv_dice_between(&sim->dice, 0, sim->desc.jitter);
+double clv_sim_delay(const clv_sim_node *from, const clv_sim_node *to) {
+    const clv_sim_node_desc *one = &from->desc, *other = &to->desc;
+    const double across = one->x - other->x, along = one->y - other->y;
+    return from->sim->desc.delay + one->access + other->access +
+           sqrt(across * across + along * along);
+}
+
+// `to` may be null.
+static double trip(const clv_sim_node *from, const clv_sim_node *to) {
+    clv_sim *sim = from->sim;
+    return clv_sim_delay(from, to ? to : from) + clv_dice_between(&sim->dice, 0, sim->desc.jitter);
 }
 
 static frame *take_frame(struct frames *frames) {
@@ -88,7 +97,8 @@ static void await_frame(connection_end *end) {
 
 static void launch(frame *sent, connection_end *to) {
     clv_sim *sim = to->node->sim;
-    sent->arrival = to->last_arrival = fmax(to->last_arrival, sim->clock.now + trip(sim));
+    sent->arrival = to->last_arrival =
+        fmax(to->last_arrival, sim->clock.now + trip(to->node, to->peer));
     to->unread += sent->size;
     STAILQ_INSERT_TAIL(&to->incoming, sent, link);
     await_frame(to);
@@ -283,7 +293,8 @@ static connection_end *start_dial(clv_sim_node *node, const Clv__Contact *to) {
     for (size_t i = 0; peer && peer != node && i < to->n_addresses; i++) {
         end->peer = strcmp(to->addresses[i], peer->address) == 0 ? peer : end->peer;
     }
-    clv_sim_set(&sim->clock, &end->sending, sim->clock.now + HANDSHAKE_TRIPS * trip(sim));
+    clv_sim_set(&sim->clock, &end->sending,
+                sim->clock.now + HANDSHAKE_TRIPS * trip(node, end->peer));
     return end;
 }
 
@@ -396,7 +407,8 @@ static void seek(void *self) {
     clv_sim_node *node = self;
     clv_sim *sim = node->sim;
     if (!node->seeking.slot) {
-        clv_sim_set(&sim->clock, &node->seeking, sim->clock.now + HANDSHAKE_TRIPS * trip(sim));
+        clv_sim_set(&sim->clock, &node->seeking,
+                    sim->clock.now + HANDSHAKE_TRIPS * trip(node, NULL));
     }
 }
 

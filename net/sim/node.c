@@ -1,6 +1,7 @@
 // A node's life, and its thread, which takes one input at a time.
 #include "sim/disk.h"
 #include "sim/engine.h"
+#include "tree/tree.h"
 #include <stdio.h>
 
 enum { MOST_UNTICKED = 16, MOST_SPINS = 10000 };
@@ -135,7 +136,7 @@ static void start(clv_sim_node *node) {
     options.observe = pass_event;
     options.user = node;
     node->unplugged = false;
-    node->evictions = 0;
+    node->evictions = node->appointments = node->handovers = 0;
     node->deadline = node->idle_since = sim->clock.now;
     const clv_protocol_desc desc = {
         .contact = &node->contact,
@@ -143,6 +144,7 @@ static void start(clv_sim_node *node) {
         .seed = clv_dice_roll(&sim->dice),
         .node = &options,
         .founds = !node->desc.join[0] && !options.discover && !options.visitor,
+        .keeps_coordinators = sim->desc.keeps_coordinators,
         .transport = clv_sim_link_open(node),
         .engine = clv_sim_engine_open(node),
         .disk = clv_sim_disk_open(node),
@@ -151,6 +153,7 @@ static void start(clv_sim_node *node) {
     };
     clv_sim_trace(node, "STARTS as %016llx", (unsigned long long)node->contact.id);
     node->protocol = clv_sim_need(clv_protocol_create(&desc, clv_sim_time_at(node)));
+    clv_tree_note_supply(node->protocol, node->desc.on_battery);
     clv_sim_disk_restore(node);
     if (options.may_found) {
         clv_sim_set(&sim->clock, &node->founding, sim->clock.now + FOUNDING_SECONDS);
@@ -175,6 +178,7 @@ clv_sim_node *clv_sim_add(clv_sim *sim, const clv_sim_node_desc *desc) {
     sim->nodes = clv_sim_need(reallocarray(sim->nodes, position + 1, sizeof(clv_sim_node *)));
     sim->nodes[sim->node_count++] = node;
     note_limits(sim, &desc->node);
+    sim->is_uneven |= desc->access != 0 || desc->x != 0 || desc->y != 0 || desc->on_battery;
 
     node->sim = sim;
     node->desc = *desc;
@@ -215,6 +219,25 @@ bool clv_sim_is_up(const clv_sim_node *node) {
 
 clv_standing clv_sim_standing(const clv_sim_node *node) {
     return node->protocol ? clv_protocol_standing(node->protocol) : (clv_standing){0};
+}
+
+bool clv_sim_is_on_battery(const clv_sim_node *node) {
+    return node->desc.on_battery;
+}
+
+void clv_sim_supply(clv_sim_node *node, bool on_battery) {
+    clv_sim_trace(node, "RUNS ON %s", on_battery ? "ITS BATTERY" : "MAINS");
+    node->desc.on_battery = on_battery;
+    node->sim->is_uneven |= on_battery;
+    if (node->protocol) {
+        clv_tree_note_supply(node->protocol, on_battery);
+    }
+}
+
+void clv_sim_move(clv_sim_node *node, double access) {
+    clv_sim_trace(node, "IS %.6f s FROM THE NETWORK", access);
+    node->desc.access = access;
+    node->sim->is_uneven = true;
 }
 
 clv_protocol *clv_sim_protocol(clv_sim_node *node, double *now) {

@@ -24,16 +24,17 @@ typedef struct clv_sim_task clv_sim_task;
 
 // What is checked as the world runs. The first breach stops it.
 typedef enum clv_sim_rule {
-    CLV_SIM_RESULTS = 1 << 0,   // each index commits once with the right bytes; tasks end rightly
-    CLV_SIM_CONTRACT = 1 << 1,  // the engine and the link are used as their headers say
-    CLV_SIM_LIMITS = 1 << 2,    // on a cell's members and children
-    CLV_SIM_QUEUES = 1 << 3,    // little waits for one peer, and less in front of a heartbeat
-    CLV_SIM_FRAMES = 1 << 4,    // no node refuses what another has sent
-    CLV_SIM_IDLENESS = 1 << 5,  // once all is quiet, no node idles beside plenty of work
-    CLV_SIM_EVICTIONS = 1 << 6, // none in a quiet tree, or by a node that has just woken
-    CLV_SIM_LEAKS = 1 << 7,     // runs, mirrors and tasks are given back
-    CLV_SIM_PROGRESS = 1 << 8,  // for the caller's own deadlines
-    CLV_SIM_STORE = 1 << 9,     // what is acknowledged is durable, and is what is read
+    CLV_SIM_RESULTS = 1 << 0,     // each index commits once with the right bytes; tasks end rightly
+    CLV_SIM_CONTRACT = 1 << 1,    // the engine and the link are used as their headers say
+    CLV_SIM_LIMITS = 1 << 2,      // on a cell's members and children
+    CLV_SIM_QUEUES = 1 << 3,      // little waits for one peer, and less in front of a heartbeat
+    CLV_SIM_FRAMES = 1 << 4,      // no node refuses what another has sent
+    CLV_SIM_IDLENESS = 1 << 5,    // once all is quiet, no node idles beside plenty of work
+    CLV_SIM_EVICTIONS = 1 << 6,   // none in a quiet tree, or by a node that has just woken
+    CLV_SIM_LEAKS = 1 << 7,       // runs, mirrors and tasks are given back
+    CLV_SIM_PROGRESS = 1 << 8,    // for the caller's own deadlines
+    CLV_SIM_STORE = 1 << 9,       // what is acknowledged is durable, and is what is read
+    CLV_SIM_STEADINESS = 1 << 10, // a quiet tree of like nodes keeps its coordinators
 } clv_sim_rule;
 
 typedef struct clv_sim_desc {
@@ -46,6 +47,7 @@ typedef struct clv_sim_desc {
     double busy_chance;      // that a ledger answers CLEAVE_BUSY
     size_t input_chunk;      // of the inputs that disks keep; default: that of a real node
     unsigned waived;         // rules that are not checked
+    bool keeps_coordinators; // cells do not choose better ones
 
     void (*trace)(void *user, const char *line); // the timeline
     void (*tap)(void *user, clv_sim_node *from, clv_sim_node *to, const void *frame, size_t size);
@@ -53,8 +55,9 @@ typedef struct clv_sim_desc {
 } clv_sim_desc;
 
 typedef struct clv_sim_totals {
-    uint64_t frames, bytes; // that were delivered
-    uint64_t digest;        // of those, their times and all commits
+    uint64_t frames, bytes;           // that were delivered
+    uint64_t digest;                  // of those, their times and all commits
+    uint64_t appointments, handovers; // as in clv_standing, of all nodes
 } clv_sim_totals;
 
 clv_sim *clv_sim_create(const clv_sim_desc *desc);
@@ -104,6 +107,10 @@ typedef struct clv_sim_node_desc {
     unsigned kernel_version;              // it declines the tasks of nodes with another
     bool trusts;                          // the signer of shipped kernels
 
+    // A frame takes the world's delay, the `access` of both ends, and the distance between them.
+    double access, x, y; // seconds
+    bool on_battery;
+
     // With a `node.quota` it has a disk; see store.h.
     double disk_seconds;   // that a deed takes, roughly; default 1 ms
     clv_sim_node *heir_of; // a node that is down, whose disk it takes
@@ -118,7 +125,15 @@ clv_sim_node *clv_sim_find(const clv_sim *sim, clv_id id); // or null
 
 clv_id clv_sim_id(const clv_sim_node *node);
 bool clv_sim_is_up(const clv_sim_node *node);
+bool clv_sim_is_on_battery(const clv_sim_node *node);
 clv_standing clv_sim_standing(const clv_sim_node *node); // zeros while it is down
+
+// One way, without jitter.
+double clv_sim_delay(const clv_sim_node *from, const clv_sim_node *to);
+
+// Neither of these is a fault.
+void clv_sim_supply(clv_sim_node *node, bool on_battery);
+void clv_sim_move(clv_sim_node *node, double access);
 
 // For calls of your own, with `*now` (optional) from the node's clock. A tick follows when the
 // world runs on. Null while the node is down.

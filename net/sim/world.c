@@ -8,8 +8,9 @@
 
 #define SETTLING_LOSSES 2 // times `loss_seconds`, for the tree to settle after the link has
 
-static const char *const rule_names[] = {"results",  "contract",  "limits", "queues",   "frames",
-                                         "idleness", "evictions", "leaks",  "progress", "store"};
+static const char *const rule_names[] = {"results",  "contract", "limits",    "queues",
+                                         "frames",   "idleness", "evictions", "leaks",
+                                         "progress", "store",    "steadiness"};
 
 clv_sim *clv_sim_create(const clv_sim_desc *desc) {
     clv_sim *sim = clv_sim_zeros(sizeof *sim);

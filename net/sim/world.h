@@ -35,6 +35,7 @@ struct clv_sim {
     unsigned cell_size, children; // the highest of any node
     unsigned coordinators;        // the lowest
     double loss_seconds;          // the highest
+    bool is_uneven;               // some node has had a place or a battery of its own
 
     unsigned lasting_faults; // cuts, bars, freezes and throttles that are in force
     double disturbed_at;     // when a fault last began or ended
@@ -88,7 +89,7 @@ struct clv_sim_node {
     LIST_HEAD(, clv_sim_call) calls; // that are not over
 
     // For the checks
-    uint64_t evictions;
+    uint64_t evictions, appointments, handovers;
     size_t taken, told; // indices that other nodes have committed, and that `observe` has heard of
     double idle_since, froze_at, woke_at;
     bool slept_in_quiet;

@@ -2,6 +2,7 @@
 
 #include "power/sysfs.h"
 #include "recruit/recruit.h"
+#include "tree/tree.h"
 #include <math.h>
 #include <stdio.h>
 
@@ -37,6 +38,7 @@ double clv_watch_tick(clv_watch *watch, clv_protocol *protocol, double now) {
     watch->lending = restraint.lending;
     clv_recruit_note_power(protocol, &watch->power);
     clv_protocol_restrain(protocol, now, restraint.lending, restraint.why);
+    clv_tree_note_supply(protocol, watch->power.supply == CLEAVE_SUPPLY_BATTERY);
     watch->due = now + (was_blind && is_blind(&watch->power) ? BLIND_LOOK_SECONDS : LOOK_SECONDS);
     return watch->due;
 }

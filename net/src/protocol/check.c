@@ -105,6 +105,7 @@ static bool is_roster(const Clv__Roster *roster) {
 static bool is_beat(const Clv__Beat *beat, clv_id from) {
     return isfinite(beat->stamp) && beat->round_trip >= 0 && beat->round_trip <= CLV_MAX_LOSS &&
            beat->outside <= CLV_MAX_COUNT &&
+           (!beat->sounding || beat->sounding->n_panel <= CLV_MAX_PANEL) &&
            (!beat->roster || (is_roster(beat->roster) && beat->roster->members[0]->id == from));
 }
 
@@ -116,8 +117,19 @@ static bool is_room(const Clv__Room *room) {
 
 static bool is_echo(const Clv__Echo *echo, clv_id from) {
     return isfinite(echo->stamp) &&
+           (!echo->cost || (echo->cost->least >= 0 && echo->cost->usual >= echo->cost->least)) &&
            (!echo->cell || (is_cell_of(echo->cell, from) && is_room(echo->room) &&
                             echo->size >= 1 && echo->size <= CLV_MAX_COUNT));
+}
+
+static bool is_handover(const Clv__Handover *handover) {
+    const Clv__Roster *above = handover->above;
+    bool good = handover->outside <= CLV_MAX_COUNT &&
+                (!above || (is_roster(above) && above->n_ancestors < CLV_MAX_DEPTH));
+    for (size_t i = 0; good && i < handover->n_sizes; i++) {
+        good = handover->sizes[i] >= 1 && handover->sizes[i] <= CLV_MAX_COUNT;
+    }
+    return good;
 }
 
 static bool is_hail(const Clv__Hail *hail, clv_id from) {
@@ -159,6 +171,10 @@ static const char *check_tree(const Clv__Tree *tree, clv_id from) {
         return is_redirect(tree->redirect) ? NULL : "a malformed redirect";
     case CLV__TREE__BODY_ANSWER:
         return is_roster(tree->answer->roster) ? NULL : "a malformed answer to a survey";
+    case CLV__TREE__BODY_PING:
+        return isfinite(tree->ping->stamp) ? NULL : "a malformed ping";
+    case CLV__TREE__BODY_HANDOVER:
+        return is_handover(tree->handover) ? NULL : "a malformed handover";
     case CLV__TREE__BODY_PARTING:
     case CLV__TREE__BODY_QUESTION:
         return NULL;

@@ -11,6 +11,7 @@ enum {
     CLV_MAX_NAMED = 3,         // members in a Cell
     CLV_MAX_NAMED_AT_ROOT = 8, // any of which can bring a shattered tree together again
 
+    CLV_MAX_PANEL = 16, // nodes that a sounding times
     CLV_MAX_ROUTE = 2 * CLV_MAX_DEPTH + 8,
     CLV_MAX_COUNT = 1 << 24, // of nodes, seats or slots; sums over a cell cannot overflow
 };

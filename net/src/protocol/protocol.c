@@ -36,7 +36,7 @@ clv_protocol *clv_protocol_create(const clv_protocol_desc *desc, double now) {
     // Nodes and lives that are given one seed must still name their cells differently.
     protocol->random = clv_random(protocol) ^ protocol->id;
     protocol->random = clv_random(protocol) ^ protocol->incarnation;
-    if (!clv_peers_create(protocol, desc->contact) || !clv_tree_create(protocol, desc->founds) ||
+    if (!clv_peers_create(protocol, desc->contact) || !clv_tree_create(protocol, desc) ||
         !clv_recruit_create(protocol, desc) || !clv_work_create(protocol, desc) ||
         !clv_store_create(protocol, desc) || !clv_durable_create(protocol)) {
         clv_protocol_destroy(protocol);

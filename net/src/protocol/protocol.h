@@ -58,6 +58,7 @@ typedef struct clv_protocol_desc {
     uint64_t seed;                // of all its randomness
     const cleave_node_desc *node; // for its limits, modes and callbacks; zeros are defaults
     bool founds;                  // a member from the start, of a tree of its own
+    bool keeps_coordinators;      // whatever their distance and power; the simulator's baseline
     clv_transport transport;
     clv_engine engine;
     clv_disk disk;
@@ -133,6 +134,8 @@ typedef struct clv_standing {
     unsigned members, children; // of its cell
     unsigned depth;             // of its cell; 0 at the root
     uint64_t evictions;         // followers that it has ever given up for their silence
+    uint64_t appointments;      // times that it has chosen better coordinators
+    uint64_t handovers;         // and that it has given up the lead to one
     uint64_t bytes_sent, bytes_received;
     double round_trip; // typical of the links to its neighbours
 } clv_standing;

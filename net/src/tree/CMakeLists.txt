@@ -1,2 +1,3 @@
 target_sources(cleave_net_objects PRIVATE
-  above.c admit.c follow.c hail.c join.c lead.c room.c roster.c survey.c tree.c)
+  above.c admit.c follow.c hail.c handover.c join.c lead.c office.c room.c roster.c sound.c
+  survey.c tree.c)

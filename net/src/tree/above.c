@@ -2,9 +2,8 @@
 #include "tree/place.h"
 #include <sys/param.h>
 
-enum { NAMED_COORDINATORS = 2 }; // of a cell further up; every cell of two or more has so many
-
-_Static_assert(CLV_MAX_OVERSEERS >= 2 * CLEAVE_MAX_CELL_SIZE + NAMED_COORDINATORS * CLV_MAX_DEPTH,
+_Static_assert(CLV_MAX_OVERSEERS >=
+                   2 * CLEAVE_MAX_CELL_SIZE + CLV_NAMED_COORDINATORS * CLV_MAX_DEPTH,
                "its own cell, the parent, and the rest");
 
 clv_id clv_tree_way_up(clv_protocol *protocol) {
@@ -53,7 +52,7 @@ unsigned clv_tree_overseers(clv_protocol *protocol, clv_id overseers[CLV_MAX_OVE
                       MIN(roster->n_members, roster->limits->coordinators), overseers, count);
     for (size_t i = 0; i < roster->n_ancestors; i++) {
         const Clv__Cell *cell = roster->ancestors[i];
-        count = add_named(protocol, cell->members, MIN(cell->n_members, NAMED_COORDINATORS),
+        count = add_named(protocol, cell->members, MIN(cell->n_members, CLV_NAMED_COORDINATORS),
                           overseers, count);
     }
     return count;

@@ -29,15 +29,25 @@ static void send_echo(clv_protocol *protocol, const Clv__Beat *beat, bool must) 
     echo.serial = tree->superior.roster->serial;
     clv_cell_draft draft;
     Clv__Room room;
+    Clv__Cost report = CLV__COST__INIT;
+    echo.drains = !tree->leads && clv_drains(protocol);
     if (tree->leads) {
         room = clv_find_vacancies(protocol).room;
         echo.cell = clv_draft_cell(protocol, &draft);
         echo.size = clv_subtree_size(tree);
         echo.room = &room;
         echo.arrivals = tree->arrivals;
+        echo.would_hand_over = clv_would_hand_over(protocol);
+        echo.succeeds = tree->superior.knows_as;
         const uint64_t digest = report_digest(&echo);
         must |= digest != tree->superior.told;
         tree->superior.told = digest;
+    } else if (beat && beat->sounding) {
+        const clv_cost cost = clv_sound(protocol, beat->sounding);
+        report.sounding = beat->sounding->id;
+        report.least = cost.least;
+        report.usual = cost.usual;
+        echo.cost = &report;
     }
     if (must) {
         CLV_SEND_TREE(protocol, tree->superior.id, ECHO, echo, &echo, CLV_INSIST);
@@ -98,9 +108,10 @@ static void take_roster(clv_protocol *protocol, Clv__Roster **taken) {
     Clv__Roster *old = tree->superior.roster, *roster = tree->superior.roster = *taken;
     *taken = NULL;
     const bool leads = clv_seat_of(roster, protocol->id) == roster->n_members;
-    if (!old || clv_line_digest(old, false) != clv_line_digest(roster, false)) {
+    if (!old || clv_line_digest(old, CLV_NAMED_COORDINATORS) !=
+                    clv_line_digest(roster, CLV_NAMED_COORDINATORS)) {
         clv_revise_roster(tree);
-    } else if (clv_line_digest(old, true) != clv_line_digest(roster, true)) {
+    } else if (clv_line_digest(old, SIZE_MAX) != clv_line_digest(roster, SIZE_MAX)) {
         tree->serial++; // it can wait for the regular beat
     }
     clv__roster__free_unpacked(old, NULL);
@@ -155,12 +166,28 @@ void clv_on_beat(clv_protocol *protocol, clv_id from, Clv__Beat *beat) {
     if (beat->round_trip > 0) {
         superior->round_trip = beat->round_trip;
     }
-    send_echo(protocol, beat, true);
+    superior->knows_as = 0;
+    if (!beat->may_hand_over || !clv_hand_over(protocol)) {
+        send_echo(protocol, beat, true);
+    }
 }
 
-static void inherit(clv_protocol *protocol, const Clv__Contact *contact, Clv__Cell **child) {
-    if (!clv_peers_has_left(protocol, contact->id)) {
-        clv_add_follower(protocol, contact, child);
+static clv_follower *inherit(clv_protocol *protocol, const Clv__Contact *contact,
+                             Clv__Cell **child) {
+    return clv_peers_has_left(protocol, contact->id) ? NULL
+                                                     : clv_add_follower(protocol, contact, child);
+}
+
+void clv_inherit(clv_protocol *protocol, Clv__Roster *roster, const uint32_t *sizes) {
+    for (size_t i = clv_seat_of(roster, protocol->id) + 1; i < roster->n_members; i++) {
+        inherit(protocol, roster->members[i], NULL);
+    }
+    for (size_t i = 0; i < roster->n_children; i++) {
+        clv_follower *child =
+            inherit(protocol, roster->children[i]->members[0], &roster->children[i]);
+        if (child && sizes) {
+            child->size = sizes[i];
+        }
     }
 }
 
@@ -175,12 +202,7 @@ static void take_over(clv_protocol *protocol) {
     break_off(protocol, CLV_RETRY_SECONDS / 2); // most will follow or admit it before then
     tree->succession.formerly = roster->cell;
     tree->succession.vacated = vacated;
-    for (size_t i = clv_seat_of(roster, protocol->id) + 1; i < roster->n_members; i++) {
-        inherit(protocol, roster->members[i], NULL);
-    }
-    for (size_t i = 0; i < roster->n_children; i++) {
-        inherit(protocol, roster->children[i]->members[0], &roster->children[i]);
-    }
+    clv_inherit(protocol, roster, NULL);
     if (roster->n_ancestors) {
         clv_start_joining(protocol, roster->ancestors[0]->members[0], CLV__ERRAND__TAKE_SLOT);
     }

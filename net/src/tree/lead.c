@@ -60,7 +60,8 @@ clv_follower *clv_add_follower(clv_protocol *protocol, const Clv__Contact *conta
     const unsigned position = child ? tree->follower_count : place_in_succession(protocol, id);
     clv_follower *follower = &tree->followers[position];
     memmove(follower + 1, follower, (tree->follower_count++ - position) * sizeof *follower);
-    *follower = (clv_follower){.id = id, .heard = protocol->now, .size = 1};
+    *follower =
+        (clv_follower){.id = id, .heard = protocol->now, .size = 1, .cost = CLV_UNKNOWN_COST};
     if (child) {
         follower->cell = *child;
         *child = NULL;
@@ -125,16 +126,30 @@ static void send_beats(clv_protocol *protocol, const clv_follower *followers, un
         if (follower->state == CLV_INHERITED) {
             beat.succession = &tree->succession;
         }
+        if (tree->office.stage == CLV_SOUNDING && !follower->cell) {
+            beat.sounding = &tree->office.call;
+        }
+        if (follower->would_hand_over) {
+            beat.may_hand_over = true;
+            tree->office.stays_until = protocol->now + protocol->timeout;
+        }
         CLV_SEND_TREE(protocol, follower->id, BEAT, beat, &beat, CLV_INSIST);
     }
 }
 
+double clv_trip_since(const clv_protocol *protocol, double stamp) {
+    if (stamp <= protocol->resumed || stamp > protocol->now) {
+        return 0;
+    }
+    return MIN(MAX(protocol->now - stamp, LEAST_ROUND_TRIP), protocol->timeout);
+}
+
 // Queues only ever add to a round trip, so the estimate falls at once and rises slowly.
 static void time_round_trip(const clv_protocol *protocol, clv_follower *follower, double stamp) {
-    if (stamp <= protocol->resumed || stamp > protocol->now) {
+    const double sample = clv_trip_since(protocol, stamp);
+    if (sample == 0) {
         return;
     }
-    const double sample = MIN(MAX(protocol->now - stamp, LEAST_ROUND_TRIP), protocol->timeout);
     const double known = follower->round_trip;
     follower->round_trip =
         known == 0 || sample < known ? sample : known + MIN(sample - known, known) / 16;
@@ -145,6 +160,7 @@ static void take_report(clv_tree *tree, clv_follower *child, Clv__Echo *echo) {
     child->room = *echo->room;
     child->room.base = (ProtobufCMessage)PROTOBUF_C_MESSAGE_INIT(&clv__room__descriptor);
     child->arrivals = echo->arrivals;
+    child->would_hand_over = echo->would_hand_over;
     if (clv_cell_digest(0, child->cell) != clv_cell_digest(0, echo->cell)) {
         Clv__Cell *old = child->cell;
         child->cell = echo->cell;
@@ -155,11 +171,16 @@ static void take_report(clv_tree *tree, clv_follower *child, Clv__Echo *echo) {
 
 void clv_on_echo(clv_protocol *protocol, clv_id from, Clv__Echo *echo) {
     clv_follower *follower = clv_find_follower(protocol->tree, from);
+    follower = follower ? follower : clv_accept_heir(protocol, echo);
     if (!follower) {
         clv_send_parting(protocol, from);
         return;
     }
     follower->serial = echo->serial;
+    follower->drains = echo->drains;
+    if (echo->cost && echo->cost->sounding == protocol->tree->office.call.id) {
+        follower->cost = (clv_cost){echo->cost->least, echo->cost->usual};
+    }
     if (follower->cell && echo->cell) {
         take_report(protocol->tree, follower, echo);
     }
@@ -210,6 +231,10 @@ double clv_lead_tick(clv_protocol *protocol) {
     const unsigned nodes = tree_size(tree);
     tree->has_news |= nodes != tree->told_nodes && nodes <= SMALL_TREE;
     if (protocol->now >= next_beats(protocol)) {
+        clv_office_beat(protocol);
+        if (!tree->superior.id && clv_hand_over(protocol)) { // any other awaits its parent's word
+            return INFINITY;
+        }
         send_beats(protocol, tree->followers, tree->follower_count);
         tree->beaten = protocol->now;
         tree->has_news = false;

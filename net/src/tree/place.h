@@ -9,6 +9,17 @@
 #include "protocol/check.h"
 #include "protocol/wire.h"
 #include "tree/tree.h"
+#include <math.h>
+
+enum { CLV_NAMED_COORDINATORS = 2 }; // of a cell further up; every cell of two or more has so many
+
+// What a node would cost its cell as a coordinator, in seconds: at best, and as a rule.
+typedef struct clv_cost {
+    float least, usual;
+} clv_cost;
+
+// Neither displaces another nor is displaced.
+#define CLV_UNKNOWN_COST ((clv_cost){0, INFINITY})
 
 typedef struct clv_follower {
     clv_id id;
@@ -18,7 +29,12 @@ typedef struct clv_follower {
     uint64_t serial;   // of the roster that it has
     unsigned size;     // of its subtree
 
+    // If it is a member.
+    bool drains;
+    clv_cost cost;
+
     // If it leads a child.
+    bool would_hand_over;
     Clv__Cell *cell;
     Clv__Room room;
     uint32_t sent, arrivals; // the joiners in between hold reservations
@@ -31,7 +47,8 @@ typedef struct clv_superior {
     double heard, nudged, round_trip;
     bool left; // at `heard`
     unsigned outside;
-    uint64_t told; // a digest of the last echo
+    uint64_t told;   // a digest of the last echo
+    clv_id knows_as; // whom it takes for this cell's leader, just after a handover
 } clv_superior;
 
 // A root's attempt to enter another tree.
@@ -49,10 +66,40 @@ typedef struct clv_stray {
     double since, due, pause;
 } clv_stray;
 
+enum { CLV_PINGS = 7 }; // to each of a panel
+
+// A node's own measurements.
+typedef struct clv_sounding {
+    uint64_t id;
+    clv_id panel[CLV_MAX_PANEL];
+    float trips[CLV_MAX_PANEL][CLV_PINGS]; // each from the shortest
+    unsigned char answers[CLV_MAX_PANEL];
+    unsigned count, pings;
+    uint64_t traffic;       // the node's, in bytes, when it began
+    double least;           // the mean of the shortest round trips, when it last finished one
+    clv_cost cost, earlier; // the first takes in the second, which it is to confirm
+} clv_sounding;
+
+// A leader's choice of coordinators.
+typedef struct clv_office {
+    enum { CLV_RESTING, CLV_SOUNDING, CLV_DOUBTING, CLV_YIELDING } stage;
+    double due, review_at;
+    uint64_t circumstances, content_with; // digests: now, and when it last saw nothing to change
+    Clv__Sounding call;
+    clv_id panel[CLV_MAX_PANEL];
+    clv_id heir;
+    double stays_until;  // since a child's leader may be handing over
+    double hushed_until; // it sends no Parting to those that have yet to hear of its heir
+    uint64_t appointments, handovers;
+} clv_office;
+
 typedef struct clv_tree {
     bool member, leads;
+    bool keeps_coordinators;
     double due; // of its next tick
     clv_superior superior;
+    double drains_until; // its battery, as far as the choice of coordinators goes
+    clv_sounding sounding;
 
     // While it leads.
     uint64_t cell, serial;
@@ -64,6 +111,7 @@ typedef struct clv_tree {
     unsigned told_nodes;
     uint32_t arrivals;
     uint64_t evictions;
+    clv_office office;
 
     // While it is a root.
     unsigned broke_off_at; // the depth in its rank
@@ -126,8 +174,9 @@ Clv__Contact *clv_root_of(const Clv__Roster *roster);      // the root's leader
 size_t clv_seat_of(const Clv__Roster *roster, clv_id id);  // `n_members` if it has none
 bool clv_is_in_line(const Clv__Roster *roster, clv_id id); // it leads this cell or an ancestor
 
-// Of the cells from the roster's own to the root, which its children pass on.
-uint64_t clv_line_digest(const Clv__Roster *roster, bool with_members);
+// Of the cells from the roster's own to the root, which its children pass on, with up to so many
+// members of each.
+uint64_t clv_line_digest(const Clv__Roster *roster, size_t members);
 
 // Those that a roster names, from the root down. Null past the last.
 const Clv__Contact *clv_named_in(const Clv__Roster *roster, size_t position);
@@ -140,6 +189,7 @@ void clv_remove_follower(clv_protocol *protocol, clv_follower *follower);
 void clv_give_up_follower(clv_protocol *protocol, clv_follower *follower); // it becomes a stray
 void clv_shed_followers(clv_protocol *protocol, unsigned members, unsigned children);
 void clv_revise_roster(clv_tree *tree);
+double clv_trip_since(const clv_protocol *protocol, double stamp); // 0 if the clock cannot tell
 void clv_on_echo(clv_protocol *protocol, clv_id from, Clv__Echo *echo);
 double clv_lead_tick(clv_protocol *protocol);
 
@@ -148,6 +198,23 @@ bool clv_superior_is_suspect(const clv_protocol *protocol);
 void clv_on_beat(clv_protocol *protocol, clv_id from, Clv__Beat *beat);
 void clv_become_root(clv_protocol *protocol); // a plain member becomes a lone one
 double clv_follow_tick(clv_protocol *protocol);
+
+// Leads the members behind it, and takes the children. `sizes` of those are optional.
+void clv_inherit(clv_protocol *protocol, Clv__Roster *roster, const uint32_t *sizes);
+
+// sound.c
+bool clv_drains(const clv_protocol *protocol);
+clv_cost clv_sound(clv_protocol *protocol, const Clv__Sounding *call); // at each beat of one
+void clv_on_ping(clv_protocol *protocol, clv_id from, const Clv__Ping *ping);
+
+// office.c
+void clv_office_beat(clv_protocol *protocol); // before each round of beats
+
+// handover.c
+bool clv_would_hand_over(const clv_protocol *protocol);
+bool clv_hand_over(clv_protocol *protocol); // if it would
+void clv_on_handover(clv_protocol *protocol, clv_id from, Clv__Handover *handover);
+clv_follower *clv_accept_heir(clv_protocol *protocol, const Clv__Echo *echo); // of a child; or null
 
 // room.c
 typedef struct clv_vacancies {

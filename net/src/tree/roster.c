@@ -74,12 +74,13 @@ uint64_t clv_cell_digest(uint64_t digest, const Clv__Cell *cell) {
     return digest;
 }
 
-uint64_t clv_line_digest(const Clv__Roster *roster, bool with_members) {
+uint64_t clv_line_digest(const Clv__Roster *roster, size_t members) {
     const Clv__Cell own = cell_of(roster);
     uint64_t digest = clv_digest(roster->rank->root, roster->rank->depth);
     for (size_t i = 0; i <= roster->n_ancestors; i++) {
-        const Clv__Cell *cell = i ? roster->ancestors[i - 1] : &own;
-        digest = with_members ? clv_cell_digest(digest, cell) : clv_digest(digest, cell->id);
+        Clv__Cell cell = i ? *roster->ancestors[i - 1] : own;
+        cell.n_members = MIN(cell.n_members, members);
+        digest = clv_cell_digest(digest, &cell);
     }
     return digest;
 }

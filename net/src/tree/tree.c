@@ -29,7 +29,7 @@ static Clv__Limits limits_of(const cleave_node_desc *node) {
     return limits;
 }
 
-bool clv_tree_create(clv_protocol *protocol, bool founds) {
+bool clv_tree_create(clv_protocol *protocol, const clv_protocol_desc *desc) {
     const Clv__Limits limits = limits_of(&protocol->node);
     clv_adopt_limits(protocol, &limits);
     clv_tree *tree = protocol->tree = malloc(sizeof *tree);
@@ -37,8 +37,11 @@ bool clv_tree_create(clv_protocol *protocol, bool founds) {
         return false;
     }
     *tree = (clv_tree){
-        .member = founds && !protocol->node.visitor,
+        .member = desc->founds && !protocol->node.visitor,
         .leads = true,
+        .keeps_coordinators = desc->keeps_coordinators,
+        .drains_until = -INFINITY,
+        .office = {.stays_until = -INFINITY, .hushed_until = -INFINITY},
         .due = protocol->now,
         .cell = clv_random(protocol) | 1,
         .serial = 1,
@@ -72,7 +75,9 @@ void clv_send_tree(clv_protocol *protocol, clv_id to, Clv__Tree *message, clv_ef
 
 void clv_send_parting(clv_protocol *protocol, clv_id to) {
     Clv__Parting parting = CLV__PARTING__INIT;
-    CLV_SEND_TREE(protocol, to, PARTING, parting, &parting, CLV_TRY);
+    if (protocol->now >= protocol->tree->office.hushed_until) {
+        CLV_SEND_TREE(protocol, to, PARTING, parting, &parting, CLV_TRY);
+    }
 }
 
 double clv_jitter(clv_protocol *protocol, double seconds) {
@@ -161,6 +166,8 @@ clv_standing clv_protocol_standing(const clv_protocol *protocol) {
     const clv_tree *tree = protocol->tree;
     clv_standing standing = {
         .evictions = tree->evictions,
+        .appointments = tree->office.appointments,
+        .handovers = tree->office.handovers,
         .bytes_sent = protocol->bytes_sent,
         .bytes_received = protocol->bytes_received,
     };
@@ -238,6 +245,12 @@ void clv_tree_receive(clv_protocol *protocol, clv_id from, Clv__Tree *message) {
         break;
     case CLV__TREE__BODY_REDIRECT:
         clv_on_redirect(protocol, from, message->redirect);
+        break;
+    case CLV__TREE__BODY_PING:
+        clv_on_ping(protocol, from, message->ping);
+        break;
+    case CLV__TREE__BODY_HANDOVER:
+        clv_on_handover(protocol, from, message->handover);
         break;
     case CLV__TREE__BODY_QUESTION:
         clv_survey_on_question(protocol, from, message->question);

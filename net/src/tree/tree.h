@@ -6,7 +6,7 @@
 #include "tree.pb-c.h"
 
 // Also resolves the defaults of the node's limits.
-bool clv_tree_create(clv_protocol *protocol, bool founds);
+bool clv_tree_create(clv_protocol *protocol, const clv_protocol_desc *desc);
 void clv_tree_destroy(clv_protocol *protocol);
 
 void clv_tree_tick(clv_protocol *protocol);
@@ -25,6 +25,9 @@ void clv_tree_start_anew(clv_protocol *protocol);
 
 // Brings the followers' rosters up to date, and says goodbye.
 void clv_tree_leave(clv_protocol *protocol);
+
+// Cells prefer coordinators on mains power.
+void clv_tree_note_supply(clv_protocol *protocol, bool on_battery);
 
 bool clv_tree_is_neighbour(const clv_protocol *protocol, clv_id peer);
 

@@ -80,6 +80,13 @@ Test(nodes, a_low_node_says_why_it_declines_and_helps_once_it_is_plugged_in) {
     crew_close(team);
 }
 
+Test(nodes, a_founder_on_its_battery_leaves_the_coordinating_to_others) {
+    crew *team = crew_open((crew_desc){.setup = "host1", .loss_seconds = 0.2});
+    report(&team->origin, low);
+    eventually(!describe(&team->origin).coordinator);
+    crew_close(team);
+}
+
 // Returns how many indices the origin gets from a helper that is caught in its first piece.
 static size_t kept_despite(cleave_power power, cleave_lending lending) {
     crew *team = open_pair();

@@ -47,6 +47,7 @@ static void expect_sound_seeds(const char *command, unsigned part, const char *f
                                    part * SEEDS, SEEDS, flags),
                                0);
     cr_expect_eq(number_in(report, "passed"), SEEDS);
+    cr_expect(number_in(report, "handovers") > 0 || SEEDS < 100); // fewer may have none
     json_decref(report);
 }
 
@@ -139,6 +140,18 @@ Test(planted, a_writer_that_orders_versions_by_its_clock_alone) {
 
 Test(planted, a_lender_that_overlooks_stored_results) {
     expect_found("durable", "again", "results");
+}
+
+Test(coordinators, the_closest_shorten_round_trips_and_a_lan_keeps_its_own) {
+    json_t *report = report_of(run("'" SIMULATOR "' coordinators --nodes 8 --seeds 1 --json"), 0);
+    const json_t *rows = json_object_get(report, "rows");
+    const json_t *lan = json_array_get(rows, 1);
+    const json_t *random = json_array_get(rows, 2), *closest = json_array_get(rows, 3);
+    cr_expect_eq(number_in(lan, "changes"), 0);
+    cr_expect_eq(number_in(random, "changes"), 0);
+    cr_expect_lt(number_in(closest, "trip_ms"), 0.8 * number_in(random, "trip_ms"));
+    cr_expect_eq(number_in(closest, "on_battery"), 0);
+    json_decref(report);
 }
 
 Test(scale, a_hundred_nodes_share_a_task) {

@@ -77,7 +77,7 @@ void settle(grove *g, double seconds) {
     }
 }
 
-static bool leads(const clv_sim_node *node) {
+bool leads(const clv_sim_node *node) {
     return clv_sim_standing(node).leader == clv_sim_id(node);
 }
 

@@ -6,7 +6,7 @@
 #include "wire.pb-c.h"
 #include <criterion/criterion.h>
 
-enum { SEEDS = 8 };
+enum { SEEDS = 8, FIRST_SOUNDING_SECONDS = 20 }; // by when it is over
 
 // The limits of the thesis's Figure 3.2.
 #define FIGURE ((cleave_node_desc){.cell_size = 5, .coordinators = 2, .children = 2})
@@ -44,6 +44,7 @@ void settle(grove *g, double seconds);
 const char *shape(const grove *g);
 
 uint64_t evictions(const grove *g);
+bool leads(const clv_sim_node *node);
 
 // The live nodes of a cell: its leader, then its other coordinators, then the rest.
 unsigned members_of(const grove *g, uint64_t cell, clv_sim_node **members);

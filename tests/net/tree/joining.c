@@ -92,9 +92,9 @@ Test(joining, a_join_is_not_broadcast) {
     clear(g);
 }
 
-Test(joining, an_idle_tree_only_beats) {
+Test(joining, an_idle_tree_only_beats_between_soundings) {
     grove *g = plant(1, FIGURE, 13);
-    run(g, 5);
+    run(g, FIRST_SOUNDING_SECONDS);
     g->seen = (census){0};
     run(g, 60);
     cr_assert_eq(g->seen.rosters, 0);

@@ -18,6 +18,7 @@ Test(relay, a_node_that_reaches_one_member_joins_and_stays) {
         const clv_sim_node *joiner = join_behind(g, node_at(g, gateway));
         settle(g, 15);
         const clv_id leader = clv_sim_standing(joiner).leader;
+        run(g, FIRST_SOUNDING_SECONDS);
         g->seen = (census){0};
         run(g, 60);
         settle(g, 0.1);
@@ -34,6 +35,7 @@ Test(relay, the_direct_way_is_taken_once_it_opens) {
         grove *g = plant(seed, FIGURE, 12);
         join_behind(g, node_at(g, seed));
         settle(g, 15);
+        run(g, FIRST_SOUNDING_SECONDS);
         clv_sim_heal(g->sim);
         run(g, 8);
         g->seen = (census){0};

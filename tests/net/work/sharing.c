@@ -207,7 +207,8 @@ Test(sharing, only_the_rows_that_are_read_travel_and_shrink_where_that_pays) {
 }
 
 Test(sharing, idle_nodes_say_nothing_about_work) {
-    const world eight = gather((clv_sim_desc){.seed = 1}, 8, NULL);
+    // A sounding's pings would count too.
+    const world eight = gather((clv_sim_desc){.seed = 1, .keeps_coordinators = true}, 8, NULL);
     uint64_t frames[2];
     for (size_t i = 0; i < 2; i++) {
         frames[i] = clv_sim_total(eight.sim).frames;
