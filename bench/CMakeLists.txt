@@ -37,6 +37,7 @@ bench_add_program(cleave-bench
     rows/durable.c
     rows/frontend.c
     rows/java.c
+    rows/life.c
     rows/mandelbrot.c
     rows/net.c
     rows/net_scale.c

@@ -12,7 +12,7 @@ build_packages=(
 # shellcheck disable=SC2034 # for the scripts that build or lint the benchmarks
 peer_packages=(
     g++ ocl-icd-opencl-dev libstarpu-dev libtbb-dev libpthreadpool-dev
-    libopencv-imgcodecs-dev libopencv-imgproc-dev pfstools pfstmo
+    libopencv-imgcodecs-dev libopencv-imgproc-dev pfstools pfstmo golly
     libopenmpi-dev openmpi-bin iproute2 default-jdk-headless
 )
 needed_packages=()

@@ -37,9 +37,9 @@ static const struct row *const net[] = {
     &net_mersenne, &net_factor, &net_scale, NULL,
 };
 
-extern const struct row factor;
+extern const struct row life, factor;
 
-static const struct row *const workloads[] = {&factor, NULL};
+static const struct row *const workloads[] = {&life, &factor, NULL};
 
 extern const struct row store_put, store_get, store_memory, store_repair, store_small;
 
