@@ -81,14 +81,15 @@ CLEAVE_INLINE vu32 next_cells(strip above, strip own, strip below, const fates *
     return GATE(EITHER, both | fours, above_three, below_four);
 }
 
-// One step of a plane's rows from `top` to `bottom`.
+// One step of a plane's rows from `top` to `bottom`, in the vectors that hold their first `words`.
 CLEAVE_INLINE void step_rows(CLEAVE_GLOBAL const uint32_t *from, CLEAVE_GLOBAL uint32_t *to,
-                             int stride, int top, int bottom, const fates *rule) {
+                             int stride, int words, int top, int bottom, const fates *rule) {
+    const int columns = (words + CLEAVE_LANES - 1) / CLEAVE_LANES * CLEAVE_LANES;
     const int walks = (bottom - top + WALK - 1) / WALK;
-    CLEAVE_EACH (i, n, 0, walks * stride) {
-        const int first = top + (int)i / stride * WALK;
+    CLEAVE_EACH (i, n, 0, walks * columns) {
+        const int first = top + (int)i / columns * WALK;
         const int rows = bottom - first < WALK ? bottom - first : WALK;
-        cleave_index at = first * stride + (int)i % stride;
+        cleave_index at = first * stride + (int)i % columns;
         strip above = strip_at(from + at - stride);
         strip own = strip_at(from + at);
         for (int row = 0; row < rows; row++, at += stride) {
@@ -146,13 +147,14 @@ CLEAVE_INLINE void store_row(CLEAVE_GLOBAL uint32_t *row, int width, int first, 
 CLEAVE_INLINE CLEAVE_GLOBAL uint32_t *step_tile(const life_pass *pass, int rows,
                                                 CLEAVE_GLOBAL uint32_t *from, const fates *rule) {
     const int is_conway = pass->born == LIFE_CONWAY_BORN && pass->survives == LIFE_CONWAY_SURVIVES;
+    const int words = pass->tile_words + 2 * pass->margin_words;
     CLEAVE_GLOBAL uint32_t *to = from + pass->plane;
     for (int step = 1; step <= pass->steps; step++) {
         const int bottom = rows + 2 * pass->steps - step;
         if (is_conway) {
-            step_rows(from, to, pass->stride, step, bottom, 0);
+            step_rows(from, to, pass->stride, words, step, bottom, 0);
         } else {
-            step_rows(from, to, pass->stride, step, bottom, rule);
+            step_rows(from, to, pass->stride, words, step, bottom, rule);
         }
         cleave_sync();
         CLEAVE_GLOBAL uint32_t *written = to;
