@@ -6,7 +6,7 @@ root=$(dirname "$(dirname "$(realpath "${BASH_SOURCE[0]}")")")
 build_packages=(
     gcc libc6-dev cmake ninja-build pkg-config
     opencl-c-headers ocl-icd-libopencl1 pocl-opencl-icd
-    libstb-dev libisal-dev libturbojpeg0-dev libjansson-dev libclang-19-dev
+    libstb-dev libisal-dev libturbojpeg0-dev libopenexr-dev libjansson-dev libclang-19-dev
     libevent-dev libssl-dev libprotobuf-c-dev protobuf-c-compiler libzstd-dev libsqlite3-dev
 )
 # shellcheck disable=SC2034 # for the scripts that build or lint the benchmarks

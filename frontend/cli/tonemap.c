@@ -178,8 +178,9 @@ const command tonemap_command = {
     .name = "tonemap",
     .synopsis = "IN... -o OUT [OPTION...]",
     .summary = "Turn HDR photographs into pictures for the screen",
-    .details = "Applies Reinhard's global operator to Radiance, PFM, PNG or JPEG files. With\n"
-               "-o DIR/ several are worked on side by side, and a bad one is skipped.\n",
+    .details =
+        "Applies Reinhard's global operator to Radiance, PFM, OpenEXR, PNG or JPEG files. With\n"
+        "-o DIR/ several are worked on side by side, and a bad one is skipped.\n",
     .examples = "tonemap photo.hdr -o photo.png\n"
                 "tonemap photo.hdr --key 0.36 --white 4 -o brighter.jpg\n"
                 "tonemap holiday/*.hdr -o pictures/\n",

@@ -3,6 +3,7 @@
 #ifndef TONEMAP_DECODE_CL
 #define TONEMAP_DECODE_CL
 
+#include "../include/cleave/srgb.h"
 #include "logs.cl"
 #include "shared.h"
 
@@ -55,11 +56,13 @@ CLEAVE_INLINE pixels decode_float(vf32 red, vf32 green, vf32 blue) {
     return p;
 }
 
+CLEAVE_INLINE vf32 rough_power(vf32 base, float exponent) {
+    return shifted_exp(scaled_log(base, exponent, (1 - exponent) * LOG_OF_ONE, 1), 0, 1);
+}
+
 CLEAVE_INLINE vf32 decode_srgb(vi32 level, float top) {
     const vf32 c = vf32_from_i32(level) * (1 / top);
-    const vf32 base = (c + 0.055F) * (1 / 1.055F);
-    const vf32 curved = shifted_exp(scaled_log(base, 2.4F, -1.4F * LOG_OF_ONE, 1), 0, 1);
-    return vf32_select(c <= 0.04045F, c * (1 / 12.92F), curved);
+    return CLEAVE_SRGB_LIGHT(float, c, vf32_select, rough_power);
 }
 
 CLEAVE_INLINE vf32 mix_channels(pixels p, float r, float g, float b) {

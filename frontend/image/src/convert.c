@@ -1,8 +1,9 @@
 #include "convert.h"
+#include "primaries.h"
 
 #include <cleave/collections.h>
+#include <cleave/srgb.h>
 
-#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -37,24 +38,13 @@ cleave_status clv_convert_to_bytes(clv_call *call, const clv_stored *stored, cle
     return clv_turn(call, &stored->image, stored->orientation, how, to);
 }
 
-// By its bits: on ARM a comparison with 0 becomes a maximum, which lets a signalling NaN through.
-static float positive(float channel) {
-    return cleave_bits_of(channel) <= cleave_bits_of(INFINITY) ? channel : 0;
-}
-
 static void decode_floats(const clv_conversion *how, clv_strip from, void *restrict to) {
     (void)how;
     cleave_rgba32f *out = to;
     for (size_t i = 0; i < from.count; i++) {
         const float *p = pixel_in(from, i);
-        out[i] = (cleave_rgba32f){positive(p[0]), positive(p[1]), positive(p[2]), 1};
+        out[i] = (cleave_rgba32f){clv_positive(p[0]), clv_positive(p[1]), clv_positive(p[2]), 1};
     }
-}
-
-// In doubles, since the terms may each be too large for a float.
-static float mix(cleave_rgba32f p, const float weights[3]) {
-    double sum = (double)p.r * weights[0] + (double)p.g * weights[1] + (double)p.b * weights[2];
-    return positive(sum < FLT_MAX ? (float)sum : FLT_MAX);
 }
 
 static void decode_rgbe(const clv_conversion *how, clv_strip from, void *restrict to) {
@@ -62,7 +52,8 @@ static void decode_rgbe(const clv_conversion *how, clv_strip from, void *restric
     cleave_rgba32f *out = to;
     for (size_t i = 0; i < from.count; i++) {
         cleave_rgba32f p = cleave_rgbe_decode(*(const uint32_t *)pixel_in(from, i));
-        out[i] = (cleave_rgba32f){mix(p, to_rgb), mix(p, to_rgb + 3), mix(p, to_rgb + 6), 1};
+        out[i] =
+            (cleave_rgba32f){clv_mix(p, to_rgb), clv_mix(p, to_rgb + 3), clv_mix(p, to_rgb + 6), 1};
     }
 }
 
@@ -84,13 +75,17 @@ static void decode_srgb16(const clv_conversion *how, clv_strip from, void *restr
     }
 }
 
-// The light of each level from 0 to `top`, which the caller frees. Tone mapping's polynomial for
-// this curve is made for results of 8 bits, and is too coarse for floats that an app keeps.
+static double either(bool condition, double a, double b) {
+    return condition ? a : b;
+}
+
+// The light of each level from 0 to `top`, which the caller frees. Tone mapping's power
+// is made for results of 8 bits, and is too coarse for floats that an app keeps.
 static float *tabulate_srgb(unsigned top) {
     float *light = malloc((top + 1) * sizeof *light);
     for (unsigned level = 0; light && level <= top; level++) {
         double c = (double)level / top;
-        light[level] = (float)(c <= 0.04045 ? c / 12.92 : pow((c + 0.055) / 1.055, 2.4));
+        light[level] = (float)CLEAVE_SRGB_LIGHT(double, c, either, pow);
     }
     return light;
 }

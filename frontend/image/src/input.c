@@ -15,7 +15,7 @@ static cleave_status fail_to_read(clv_call *call) {
     return CLV_FAIL(call, CLEAVE_SYSTEM, "cannot read: %s", strerror(errno));
 }
 
-// No pixel takes 16 bytes in any format, so this also stops an endless stream.
+// Four floats a pixel are the most that is usual, and this also stops an endless stream.
 static cleave_status check_size(clv_call *call, uint64_t size) {
     if (size / 16 > CLEAVE_MAX_PIXELS || size > SIZE_MAX / 4) {
         return CLV_FAIL(call, CLEAVE_BAD_FILE, "the file is too large to be a picture");

@@ -1,16 +1,10 @@
+#include "primaries.h"
 #include "radiance.h"
 #include "text.h"
 
 #define MAX_CORRECTION 1e9
 
 static const double rgb_to_rgb[9] = {1, 0, 0, 0, 1, 0, 0, 0, 1};
-
-// sRGB primaries, D65 white.
-static const double xyz_to_rgb[9] = {
-    3.2404542,  -1.5371385, -0.4985314, //
-    -0.9692660, 1.8760108,  0.0415560,  //
-    0.0556434,  -0.2040259, 1.0572252,
-};
 
 // What the header's lines say about colour.
 typedef struct colour {
@@ -64,7 +58,7 @@ static cleave_status parse_format(clv_call *call, clv_bytes value, colour *colou
     if (clv_starts_with(value, "32-bit_rle_rgbe")) {
         colours->matrix = rgb_to_rgb;
     } else if (clv_starts_with(value, "32-bit_rle_xyze")) {
-        colours->matrix = xyz_to_rgb;
+        colours->matrix = clv_xyz_to_rgb;
     } else {
         return CLV_FAIL(call, CLEAVE_BAD_FILE, "the Radiance FORMAT is neither RGBE nor XYZE");
     }

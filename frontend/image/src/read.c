@@ -17,8 +17,7 @@ static cleave_status choose_reader(clv_call *call, clv_bytes head, clv_reader **
     } else if (clv_starts_with(head, "\xff\xd8\xff")) {
         *reader = clv_read_jpeg;
     } else if (clv_starts_with(head, "\x76\x2f\x31\x01")) {
-        return CLV_FAIL(call, CLEAVE_BAD_FILE,
-                        "OpenEXR is not supported; convert it to Radiance or PFM");
+        *reader = clv_read_exr;
     } else if (looks_like_pfm(head)) {
         *reader = clv_read_pfm;
     } else if (clv_looks_like_radiance(head)) {
@@ -26,7 +25,7 @@ static cleave_status choose_reader(clv_call *call, clv_bytes head, clv_reader **
     } else if (clv_left(head) == 0) {
         return CLV_FAIL(call, CLEAVE_BAD_FILE, "the file is empty");
     } else {
-        return CLV_FAIL(call, CLEAVE_BAD_FILE, "not a Radiance, PFM, PNG or JPEG picture");
+        return CLV_FAIL(call, CLEAVE_BAD_FILE, "not a Radiance, PFM, OpenEXR, PNG or JPEG picture");
     }
     return CLEAVE_OK;
 }
@@ -37,7 +36,7 @@ cleave_status clv_read_stored(clv_call *call, clv_purpose purpose, clv_stored *s
     clv_reader *reader = NULL;
     cleave_status status = clv_input_open(call, &input);
     status = status ? status : choose_reader(call, input.bytes, &reader);
-    if (purpose == CLV_FOR_BITMAP && (reader == clv_read_radiance || reader == clv_read_pfm)) {
+    if (!status && purpose == CLV_FOR_BITMAP && reader != clv_read_png && reader != clv_read_jpeg) {
         status = CLV_FAIL(call, CLEAVE_BAD_FILE,
                           "an HDR picture does not fit a bitmap; use cleave_hdr_read");
     }

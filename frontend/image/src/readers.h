@@ -28,7 +28,7 @@ cleave_status clv_take_upright(clv_call *call, clv_stored *stored, cleave_image 
 // whatever it returns.
 typedef cleave_status clv_reader(clv_call *call, const clv_input *input, clv_stored *stored);
 
-clv_reader clv_read_radiance, clv_read_pfm, clv_read_png, clv_read_jpeg;
+clv_reader clv_read_radiance, clv_read_pfm, clv_read_exr, clv_read_png, clv_read_jpeg;
 
 // Decodes a PNG or JPEG whose structure is sound and whose size and format are in `stored`.
 clv_reader clv_decode_with_stb;

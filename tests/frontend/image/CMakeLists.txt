@@ -8,5 +8,10 @@ cleave_add_test(image
           radiance.c
   LINKS Cleave::image_static PkgConfig::ZLIB PkgConfig::TURBOJPEG)
 
+if(TARGET PkgConfig::OPENEXR AND NOT CLEAVE_SANITIZE STREQUAL thread) # it cannot see into OpenEXR
+  # Apart from the rest, each of whose processes would otherwise load the C++ library.
+  cleave_add_test(exr SOURCES fixture.c exr.c LINKS Cleave::image_static PkgConfig::OPENEXR m)
+endif()
+
 # output.c plays file systems that lack nameless files or links, and interrupts writes.
 target_link_options(test_image PRIVATE LINKER:--wrap=open64,--wrap=linkat,--wrap=write)

@@ -26,7 +26,7 @@ Test(input, names_what_is_not_a_picture) {
     blob file = {0};
     assert_refused(file, "empty");
     put_text(&file, "Dear reader,\n\nthis is a letter.\n");
-    assert_refused(file, "not a Radiance, PFM, PNG or JPEG");
+    assert_refused(file, "not a Radiance, PFM, OpenEXR, PNG or JPEG");
     memcpy(file.data, (uint8_t[]){0x76, 0x2f, 0x31, 0x01}, 4);
     assert_refused(file, "OpenEXR");
 }

@@ -5,8 +5,8 @@
 
 #include <cleave/pixels.h>
 
-// Reads Radiance, PFM, PNG or JPEG, told apart by content, and turns it upright. The caller
-// destroys `image->pixels`.
+// Reads Radiance, PFM, OpenEXR, PNG or JPEG, told apart by content, and turns it upright. The
+// caller destroys `image->pixels`.
 CLEAVE_API CLEAVE_CHECKED cleave_status cleave_image_read(cleave_runtime *runtime, const char *path,
                                                           cleave_image *image);
 

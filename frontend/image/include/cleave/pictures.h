@@ -8,8 +8,8 @@
 // Both start a collection, whatever it held, and return its status. The picture is upright, and
 // opaque unless it is a PNG with alpha. A failure leaves it empty, with that status.
 
-// Radiance, PFM, PNG or JPEG, as linear light in sRGB primaries. NaN and negative channels become
-// 0.
+// Radiance, PFM, OpenEXR, PNG or JPEG, as linear light in sRGB primaries. NaN and negative channels
+// become 0.
 CLEAVE_API cleave_status cleave_hdr_read(cleave_hdr *image, cleave_runtime *runtime,
                                          const char *path);
 
