@@ -43,6 +43,7 @@ bench_add_program(cleave-bench
     rows/net_scale.c
     rows/recruit.c
     rows/parallelme.c
+    rows/plan.c
     rows/primes.c
     rows/store.c
     rows/suites.c

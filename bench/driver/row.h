@@ -38,6 +38,7 @@ enum unit {
     MICROSECONDS,
     SECONDS,
     A_SECOND,
+    PERCENT,
     PERCENT_OF_A_CORE,
     TIMES_ONE_NODE,
     MESSAGES,

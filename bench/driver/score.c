@@ -13,6 +13,7 @@ static const struct {
     [SECONDS] = {"s", 1},
     [A_SECOND] = {"a second", 0},
     [MEGABYTES] = {"MB", 1e-6},
+    [PERCENT] = {"%", 100},
     [PERCENT_OF_A_CORE] = {"% of a core", 100},
     [TIMES_ONE_NODE] = {"x one node", 0},
     [MESSAGES] = {"messages", 1},

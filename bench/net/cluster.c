@@ -92,9 +92,8 @@ static void note_shares(const json_t *report, const struct child *nodes) {
     putchar('\n');
 }
 
-void cluster_job(void) {
-    const size_t count = nodes_from_settings();
-    struct child nodes[MOST_NODES];
+// Returns the origin's report, once all have ended.
+static json_t *run_nodes(struct child *nodes, size_t count) {
     char founder[CLUSTER_ADDRESS_SIZE], other[CLUSTER_ADDRESS_SIZE];
     cluster_make_group();
     nodes[FOUNDER] = start_node(FOUNDER, NULL);
@@ -116,6 +115,23 @@ void cluster_job(void) {
         kill(nodes[node].id, SIGKILL);
         child_finish(&nodes[node]);
     }
+    return report;
+}
+
+double cluster_run(size_t count) {
+    if (count == 1) {
+        return cluster_run_alone(limit_from_settings(ORIGIN));
+    }
+    struct child nodes[MOST_NODES];
+    json_t *report = run_nodes(nodes, count);
+    const double seconds = number_in(report, "compute_seconds");
+    json_decref(report);
+    return seconds;
+}
+
+void cluster_job(void) {
+    struct child nodes[MOST_NODES];
+    json_t *report = run_nodes(nodes, nodes_from_settings());
     note_shares(report, nodes);
     job_report(number_in(report, "compute_seconds"));
     json_decref(report);

@@ -28,4 +28,7 @@ void cluster_alone_job(void);
 // befalls three of the nodes, the founder among them, LOSS_SECONDS after the work begins.
 void cluster_job(void);
 
+// The same on the first `count` of those nodes. Returns the seconds that they computed for.
+double cluster_run(size_t count);
+
 #endif

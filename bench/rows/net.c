@@ -1,6 +1,7 @@
 // One task on several processes joined by TLS, each held to a small share of a core so that they
 // stand for as many machines. Every output must be that of one process.
 #include "rows/net.h"
+
 #include "driver/pace.h"
 #include "driver/race.h"
 #include "driver/scratch.h"
@@ -82,7 +83,7 @@ static double at_one_nodes_pace(double seconds, double pace) {
     return seconds * pace / one_node.pace;
 }
 
-static bool has_room(struct stage *stage) {
+bool net_has_room(struct stage *stage) {
     if (stage->machine->host.units < 2) {
         stage->skipped = "the nodes need two cores between them";
     }
@@ -104,7 +105,7 @@ static void expect_as_one_node(struct stage *stage) {
 
 static void prepare_long(struct stage *stage) {
     const struct options *options = stage->options;
-    if (has_room(stage)) {
+    if (net_has_room(stage)) {
         net_set_strip(options->width ? options->width : 328,
                       options->height ? options->height : 6000, UINT16_MAX);
         expect_as_one_node(stage);
@@ -112,7 +113,7 @@ static void prepare_long(struct stage *stage) {
 }
 
 static void prepare_reported(struct stage *stage, const char *workload) {
-    if (has_room(stage)) {
+    if (net_has_room(stage)) {
         set_text("WORKLOAD", workload);
         set_text("RESULT", "report");
         expect_as_one_node(stage);
@@ -157,7 +158,7 @@ static double steady_with_loss(double seconds, double pace) {
 }
 
 // Measures the slow link, once.
-static bool has_wifi(struct stage *stage) {
+bool net_has_wifi(struct stage *stage) {
     static char verdict[256];
     static bool holds;
     if (!verdict[0]) {
@@ -172,30 +173,30 @@ static bool has_wifi(struct stage *stage) {
 }
 
 static void prepare_wifi(struct stage *stage) {
-    if (has_wifi(stage)) {
+    if (net_has_wifi(stage)) {
         prepare_long(stage);
     }
 }
 
-static void expect_as_alone(void) {
+void net_expect_as_alone(void) {
     cluster_run_alone(100);
     job_copy("output", "expected");
 }
 
 // About 100 ms under the limit.
 static void prepare_short(struct stage *stage) {
-    if (has_room(stage) && has_wifi(stage)) {
+    if (net_has_room(stage) && net_has_wifi(stage)) {
         net_set_strip(16, 480, 32000);
-        expect_as_alone();
+        net_expect_as_alone();
     }
 }
 
 static void prepare_tonemap(struct stage *stage) {
-    if (has_room(stage) && has_wifi(stage)) {
+    if (net_has_room(stage) && net_has_wifi(stage)) {
         picture_write_radiance(tonemap_picture(stage->options), "picture.hdr");
         set_text("WORKLOAD", "tonemap picture.hdr -o picture.ppm");
         set_text("RESULT", "picture.ppm");
-        expect_as_alone();
+        net_expect_as_alone();
     }
 }
 

@@ -37,9 +37,9 @@ static const struct row *const net[] = {
     &net_mersenne, &net_factor, &net_scale, NULL,
 };
 
-extern const struct row life, factor;
+extern const struct row life, factor, plan;
 
-static const struct row *const workloads[] = {&life, &factor, NULL};
+static const struct row *const workloads[] = {&life, &factor, &plan, NULL};
 
 extern const struct row store_put, store_get, store_memory, store_repair, store_small;
 
