@@ -14,7 +14,7 @@ add_subdirectory(proto)
 
 # Each folder of src adds its own files.
 cleave_add_library(net OUTPUT cleave-net
-  SOURCES src/protocol/table.c
+  SOURCES src/system/keyfile.c
   USES runtime
   LINKS PkgConfig::PROTOBUF_C PkgConfig::ZSTD PkgConfig::OPENSSL PkgConfig::LIBEVENT
         PkgConfig::SQLITE Threads::Threads m)
@@ -27,17 +27,9 @@ add_library(cleave_net_internals INTERFACE)
 target_include_directories(cleave_net_internals INTERFACE src include)
 target_link_libraries(cleave_net_internals INTERFACE cleave_wire)
 
-add_subdirectory(src/protocol)
-add_subdirectory(src/tree)
-add_subdirectory(src/work)
-add_subdirectory(src/store)
-add_subdirectory(src/recruit)
-add_subdirectory(src/durable)
-add_subdirectory(src/disk)
-add_subdirectory(src/ship)
-add_subdirectory(src/power)
-add_subdirectory(src/engine)
-add_subdirectory(src/node)
+foreach(folder IN ITEMS ship protocol disk engine power link node)
+  add_subdirectory(src/${folder})
+endforeach()
 if(NOT CLEAVE_PINNED_DEPENDENCIES)
   add_subdirectory(mpi)
 endif()

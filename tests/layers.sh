@@ -35,9 +35,15 @@ check_layers() {
         END { exit wrong }'
 }
 
+# No two modules include each other, however indirectly.
+check_no_cycles() {
+    sed -E 's,(net/src/\w+|frontend/cli/\w+|(net|frontend|kernels|bench)/\w+|\w+)/\S*,\1,g' |
+        grep -v '^tests ' | sort -u | tsort >/dev/null
+}
+
 # The state machine gets its time, randomness, messages and disk from whoever drives it.
 check_protocol_does_no_io() {
-    local objects=(net/CMakeFiles/cleave_net_objects.dir/src/{protocol,tree,work,store,durable,recruit}/*.o)
+    local objects=(net/CMakeFiles/cleave_net_objects.dir/src/protocol/{,*/}*.o)
     local found io='socket|send|recv|f?open|p?read|p?write|poll|clock_gettime|time|getrandom|rand'
     found=$(nm --undefined-only --print-file-name "${objects[@]}")
     ! grep -E " U (($io)(64)?|(SSL|RAND|event|bufferevent|sqlite3|pthread)_.*)$" <<<"$found"
@@ -46,4 +52,5 @@ check_protocol_does_no_io() {
 pairs=$(includes)
 [[ $pairs == *"net/src/"*" runtime/include/"* ]] || { echo "ninja lists no includes" && exit 1; }
 check_layers <<<"$pairs"
+check_no_cycles <<<"$pairs"
 check_protocol_does_no_io

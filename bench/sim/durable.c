@@ -3,9 +3,9 @@
 #include "scenario.h"
 #include "stage.h"
 
-#include "durable/state.h"
+#include "protocol/durable/state.h"
+#include "protocol/store/state.h"
 #include "sim/store.h"
-#include "store/state.h"
 #include <cleave/durable.h>
 #include <string.h>
 

@@ -1,6 +1,6 @@
 // ParCop's experiment: which policy ends a task soonest on 16 fast and 6 slow nodes.
 #include "commands.h"
-#include "recruit/recruit.h"
+#include "protocol/recruit/recruit.h"
 #include "sim/dice.h"
 #include <stdio.h>
 #include <stdlib.h>

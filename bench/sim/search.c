@@ -1,6 +1,6 @@
 // What it costs to find helpers in a large tree, by the blackboards and by flooding.
 #include "commands.h"
-#include "recruit/state.h"
+#include "protocol/recruit/state.h"
 #include "sim/dice.h"
 #include <stdio.h>
 #include <stdlib.h>

@@ -9,12 +9,16 @@ cleave_skip_if_missing("the cleave program")
 
 # What cleave and cleave-mpi share.
 add_library(cleave_workloads OBJECT
-  program.c options.c values.c help.c console.c memory.c json.c paths.c
-  engine.c member.c interrupt.c progress.c tally.c team.c report.c summary.c workload.c batch.c
-  manual.c completion.c quantity.c
-  timeline.c tonemap.c mandelbrot.c life.c orbits.c
-  mersenne.c factor.c numbers.c
-  arguments.c docket.c durable.c new_key.c run.c signing.c source.c)
+  program.c help.c manual.c completion.c
+  base/console.c base/interrupt.c base/memory.c base/paths.c base/progress.c
+  options/json.c options/options.c options/quantity.c options/values.c
+  session/engine.c session/member.c session/new_key.c session/signing.c session/team.c
+  harness/batch.c harness/docket.c harness/durable.c harness/report.c harness/summary.c
+  harness/tally.c harness/timeline.c harness/workload.c
+  workloads/arguments.c workloads/factor.c workloads/life.c workloads/mandelbrot.c
+  workloads/mersenne.c workloads/numbers.c workloads/orbits.c workloads/run.c workloads/source.c
+  workloads/tonemap.c)
+target_include_directories(cleave_workloads PUBLIC .)
 target_link_libraries(cleave_workloads PUBLIC
   Cleave::image_static Cleave::kernels_static Cleave::net_static PkgConfig::JANSSON
   Threads::Threads m)
@@ -22,7 +26,9 @@ target_compile_definitions(cleave_workloads PRIVATE CLEAVE_VERSION="${PROJECT_VE
 cleave_strict_warnings(cleave_workloads)
 
 cleave_add_program(cleave COMPONENT program
-  SOURCES main.c devices.c group.c node.c resume.c status.c store.c local.c libraries.c tls.c link_tls.c
+  SOURCES main.c links/link_tls.c session/libraries.c session/tls.c
+          commands/devices.c commands/group.c commands/local.c commands/node.c commands/resume.c
+          commands/status.c commands/store.c
   LINKS cleave_workloads ${CMAKE_DL_LIBS})
 
 # Loading the network's shared libraries is a third of a run on a small picture. Archives that come
@@ -60,6 +66,6 @@ endif()
 
 if(TARGET Cleave::mpi)
   cleave_add_program(cleave-mpi
-    SOURCES main_mpi.c link_mpi.c ranks.c
+    SOURCES main_mpi.c links/link_mpi.c links/ranks.c
     LINKS cleave_workloads Cleave::mpi_static)
 endif()

@@ -1,10 +1,10 @@
 // The cleave-mpi program. The other ranks look at their words only once rank 0 has found them
 // sound, so help and mistakes are printed once.
-#include "console.h"
-#include "interrupt.h"
-#include "link_mpi.h"
+#include "base/console.h"
+#include "base/interrupt.h"
+#include "links/link_mpi.h"
+#include "links/ranks.h"
 #include "program.h"
-#include "ranks.h"
 
 #include <mpi.h>
 #include <stdlib.h>

@@ -1,11 +1,11 @@
 #include "program.h"
 
+#include "base/console.h"
+#include "base/memory.h"
 #include "completion.h"
-#include "console.h"
-#include "durable.h"
+#include "harness/durable.h"
 #include "help.h"
 #include "manual.h"
-#include "memory.h"
 
 #include <errno.h>
 #include <jansson.h>

@@ -2,7 +2,7 @@
 #ifndef CLI_PROGRAM_H
 #define CLI_PROGRAM_H
 
-#include "command.h"
+#include "options/command.h"
 
 typedef struct program {
     const char *name;

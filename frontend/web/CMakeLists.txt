@@ -10,7 +10,7 @@ endforeach()
 file(CONFIGURE OUTPUT page.inc CONTENT "${files}")
 
 add_library(cleave_web OBJECT gate.c inbox.c pictures.c serve.c server.c tree.c view.c)
-target_include_directories(cleave_web PRIVATE .. ${CMAKE_CURRENT_BINARY_DIR})
+target_include_directories(cleave_web PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(cleave_web PRIVATE cleave_workloads PkgConfig::LIBEVENT_EXTRA
                                          PkgConfig::LIBEVENT PkgConfig::OPENSSL)
 cleave_strict_warnings(cleave_web)

@@ -1,7 +1,7 @@
 #include "gate.h"
 
-#include "cli/command.h"
-#include "cli/console.h"
+#include "base/console.h"
+#include "options/command.h"
 
 #include <errno.h>
 #include <inttypes.h>

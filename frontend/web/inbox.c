@@ -1,7 +1,7 @@
 #include "inbox.h"
 
-#include "cli/console.h"
-#include "cli/memory.h"
+#include "base/console.h"
+#include "base/memory.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -1,8 +1,8 @@
 #include "pictures.h"
 
-#include "cli/clock.h"
-#include "cli/json.h"
-#include "cli/memory.h"
+#include "base/clock.h"
+#include "base/memory.h"
+#include "options/json.h"
 #include "tree.h"
 
 #include <cleave/buffer.h>

@@ -1,12 +1,12 @@
 // cleave serve
-#include "cli/command.h"
-#include "cli/console.h"
-#include "cli/engine.h"
-#include "cli/interrupt.h"
-#include "cli/link.h"
-#include "cli/team.h"
-#include "cli/tls.h"
+#include "base/console.h"
+#include "base/interrupt.h"
+#include "harness/link.h"
+#include "options/command.h"
 #include "server.h"
+#include "session/engine.h"
+#include "session/team.h"
+#include "session/tls.h"
 
 #include <stdio.h>
 #include <stdlib.h>

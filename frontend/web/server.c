@@ -1,7 +1,7 @@
 #include "server.h"
 
-#include "cli/console.h"
-#include "cli/memory.h"
+#include "base/console.h"
+#include "base/memory.h"
 #include "pictures.h"
 #include "tree.h"
 

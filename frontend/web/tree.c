@@ -1,9 +1,9 @@
 #include "tree.h"
 
-#include "cli/devices.h"
-#include "cli/json.h"
-#include "cli/member.h"
-#include "cli/memory.h"
+#include "base/memory.h"
+#include "commands/devices.h"
+#include "options/json.h"
+#include "session/member.h"
 
 #include <cleave/monitor.h>
 #include <math.h>

@@ -1,6 +1,6 @@
 #include "view.h"
 
-#include "cli/memory.h"
+#include "base/memory.h"
 
 #include <event2/http.h>
 #include <event2/keyvalq_struct.h>

@@ -147,7 +147,7 @@ enum { IS_DIGIT = 1, IS_RUN = 2, IS_ALIVE = 4 };
 
 // Where states are written . A B, a capital B is the third. Elsewhere it is a b.
 static void classify_tags(const char *body, uint8_t kinds[128]) {
-    memset(kinds + '0', IS_DIGIT, 10);
+    memset(&kinds['0'], IS_DIGIT, 10);
     kinds['b'] = kinds['.'] = IS_RUN;
     kinds['o'] = kinds['A'] = IS_RUN | IS_ALIVE;
     const char first = body[strcspn(body, ".A!")];

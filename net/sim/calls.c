@@ -1,6 +1,6 @@
 // The callers of the store, who look at their calls after each tick.
+#include "protocol/store/caller.h"
 #include "sim/disk.h"
-#include "store/caller.h"
 
 #define CALL_DEADLINE 600
 

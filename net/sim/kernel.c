@@ -1,8 +1,8 @@
 // The one kernel: each output row is a hash of all that its index may read. It finds its rows
 // without the protocol's help, so that a wrong window shows as a wrong result.
+#include "protocol/work/job.h"
 #include "ship/shipment.h"
 #include "sim/engine.h"
-#include "work/job.h"
 
 enum { MOST_HALO = 64, MOST_BLOCK = 65536, LEAST_NANOSECONDS = 1000, STRETCHES = 23 };
 

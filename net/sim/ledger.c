@@ -1,6 +1,6 @@
 // A plain ledger, which means what <cleave/ledger.h> says and checks how it is used.
+#include "protocol/work/sets.h"
 #include "sim/engine.h"
-#include "work/sets.h"
 
 #define FETCH_SECONDS 0.02
 #define AT_HOME_SECONDS 0.2

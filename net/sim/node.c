@@ -1,7 +1,7 @@
 // A node's life, and its thread, which takes one input at a time.
+#include "protocol/tree/tree.h"
 #include "sim/disk.h"
 #include "sim/engine.h"
-#include "tree/tree.h"
 #include <stdio.h>
 
 enum { MOST_UNTICKED = 16, MOST_SPINS = 10000 };

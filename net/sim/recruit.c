@@ -1,5 +1,5 @@
 // What a node offers as a helper, and the rule that only chosen helpers commit.
-#include "recruit/recruit.h"
+#include "protocol/recruit/recruit.h"
 #include "sim/engine.h"
 
 #define FLOPS 1e9 // of a worker of speed 1

@@ -1,7 +1,7 @@
 // Work for other nodes. Runs, writes and discards wait in one line, and a piece is computed as it
 // starts, which gives the order that the engine promises.
+#include "protocol/work/sets.h"
 #include "sim/engine.h"
-#include "work/sets.h"
 #include <stdio.h>
 
 typedef struct mirror {

@@ -1,6 +1,6 @@
 // What the live nodes' disks should come to hold, once the store is left in peace.
+#include "protocol/store/shelf.h"
 #include "sim/disk.h"
-#include "store/shelf.h"
 
 // The newest version of a file that is published on a live node.
 typedef struct stock {

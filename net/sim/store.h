@@ -5,8 +5,8 @@
 #ifndef CLV_SIM_STORE_H
 #define CLV_SIM_STORE_H
 
+#include "protocol/store/call.h"
 #include "sim/sim.h"
-#include "store/call.h"
 
 // Calls
 

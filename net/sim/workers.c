@@ -1,6 +1,6 @@
 // Workers take short pieces: of the node's own tasks first, and else of its oldest run.
+#include "protocol/work/job.h"
 #include "sim/engine.h"
-#include "work/job.h"
 
 enum { MOST_PIECE_BLOCKS = 64 };
 

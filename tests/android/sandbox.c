@@ -1,5 +1,5 @@
 // The network library on a kernel that refuses what Linux 3.4, or Android's rules for apps, would.
-#include "node/tls/interfaces.h"
+#include "link/interfaces.h"
 #include "support/folder.h"
 #include "support/refuse.h"
 #include "support/rig.h"

@@ -3,6 +3,7 @@
 #include <cleave/collections.h>
 #include <cleave/durable.h>
 #include <cleave/image.h>
+#include <cleave/life.h>
 #include <cleave/node.h>
 #include <cleave/pictures.h>
 #include <cleave/power.h>
@@ -18,7 +19,8 @@ extern cleave_node *node;
 extern cleave_group group;
 extern cleave_task_desc desc;
 extern const cleave_kernel primes_count, triangle_rows;
-extern const char *address;
+extern const char *address, *text;
+extern size_t size;
 extern uint64_t id;
 extern void *result;
 extern float sum;

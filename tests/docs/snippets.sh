@@ -45,6 +45,7 @@ furnish() {
     mkdir -p docs photos scripts build/{release,test/bin,fuzz/tests}
     echo 'int main(void) {}' | tee idle.c data.bin scan.pdf >monsoon.csv
     printf '#?RADIANCE\nFORMAT=32-bit_rle_rgbe\n\n-Y 1 +X 2\nabc\200cba\202' >photo.hdr
+    echo 'bo$2bo$3o!' >gun.rle
     ln -s "$BUILD/lib" build/release/lib
     local path
     for path in "$ROOT"/scripts/* "$ROOT"/build/{test/bin/cleave-sim,fuzz/tests/fuzz_protocol}; do
@@ -151,7 +152,7 @@ check_sh() {
 # The commands must print the other lines, and may add their time.
 check_console() {
     diff <(grep -v '^\$ ' "$1") \
-        <(sed -n 's/^\$ //p' "$1" | run_script 2>&1 | grep -v "^computed in ")
+        <(sed -n 's/^\$ //p' "$1" | AS_TYPED=1 run_script 2>&1 | grep -v "^computed in ")
 }
 
 # check BLOCK LABEL

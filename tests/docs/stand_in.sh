@@ -9,6 +9,7 @@ PATH=$REAL_PATH
 declare -A replacements=(
     [--size]=64x48 [--iterations]=100 [--count]=64 [--seeds]=2 [--nodes]=20 [--graphs]=2
     [--join]=127.0.0.1)
+[[ ! -v AS_TYPED ]] || replacements=([--join]=127.0.0.1) # where the output is checked
 
 fail() {
     echo "$*" >&2

@@ -60,6 +60,8 @@ check_libraries() {
     found=$(nm --dynamic --defined-only --format=just-symbols "$libdir"/libcleave*.so)
     [[ $found == *cleave_submit* ]] || fail "cleave_submit is not exported"
     ! grep -Ev '^(Java_)?cleave_' <<<"$found" || fail "those symbols are exported"
+    ! grep -vxFf <(grep -o 'cleave_\w*' "$here/../../docs/reference.md") <<<"$found" |
+        grep -Ev '^(Java_|cleave_(sum|min|max)_)' || fail "docs/reference.md lacks those functions"
     found=$(nm --extern-only --defined-only --format=just-symbols "$libdir"/libcleave*.a)
     ! grep -Ev '^(cleave_|clv_|$)' <<<"$found" || fail "those symbols could clash with an app's"
 }
@@ -72,7 +74,7 @@ check_headers() {
             flags+=(-isystem "$(pkg-config --variable=includedir mpi-c)" -DOMPI_SKIP_MPICXX)
         fi
         if [[ $header != */portable.h ]]; then
-            echo "#include \"$header\"" >alone.c
+            printf '#include "%s"\nextern int something;\n' "$header" >alone.c
             "$CC" -std=c11 "${flags[@]}" alone.c
             [[ $header == */collections.h || $header == */pictures.h ]] ||
                 g++ -std=c++11 "${flags[@]}" -x c++ alone.c

@@ -1,9 +1,9 @@
 #include "calibrate.h"
 
-#include "cli/clock.h"
-#include "cli/console.h"
-#include "cli/memory.h"
-#include "cli/workload.h"
+#include "base/clock.h"
+#include "base/console.h"
+#include "base/memory.h"
+#include "harness/workload.h"
 #include "sampler.h"
 
 #include <cleave/ledger.h>

@@ -2,8 +2,8 @@
 #ifndef CLI_CALIBRATE_H
 #define CLI_CALIBRATE_H
 
-#include "cli/command.h"
 #include "needs.h"
+#include "options/command.h"
 
 // Runs `chosen` for about so many seconds, and lets it print and write nothing. The runtime's
 // `observe` is stopwatch_observe(). Returns an exit status.

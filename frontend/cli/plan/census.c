@@ -1,11 +1,11 @@
 #include "census.h"
 
-#include "cli/console.h"
-#include "cli/engine.h"
-#include "cli/interrupt.h"
-#include "cli/member.h"
-#include "cli/memory.h"
-#include "cli/tls.h"
+#include "base/console.h"
+#include "base/interrupt.h"
+#include "base/memory.h"
+#include "session/engine.h"
+#include "session/member.h"
+#include "session/tls.h"
 
 #include <cleave/monitor.h>
 #include <cleave/reach.h>

@@ -1,9 +1,9 @@
 // An outlook as SVG.
 #include "outlook.h"
 
+#include "base/memory.h"
 #include "chart/chart.h"
-#include "cli/memory.h"
-#include "cli/quantity.h"
+#include "options/quantity.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 // An outlook as JSON.
 #include "outlook.h"
 
-#include "cli/json.h"
+#include "options/json.h"
 
 static json_t *prediction_json(const outlook *self, const prediction *at) {
     return json_pack("{s:i, s:f, s:f, s:f, s:f, s:f, s:o*}", "nodes", (int)at->nodes, "seconds",

@@ -1,13 +1,13 @@
 // cleave plan
+#include "base/console.h"
+#include "base/interrupt.h"
+#include "base/memory.h"
 #include "calibrate.h"
-#include "cli/console.h"
-#include "cli/interrupt.h"
-#include "cli/json.h"
-#include "cli/memory.h"
-#include "cli/quantity.h"
-#include "cli/tls.h"
-#include "cli/workload.h"
+#include "harness/workload.h"
+#include "options/json.h"
+#include "options/quantity.h"
 #include "outlook.h"
+#include "session/tls.h"
 #include "stopwatch.h"
 
 #include <cleave/image.h>

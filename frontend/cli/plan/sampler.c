@@ -1,6 +1,6 @@
 #include "sampler.h"
 
-#include "cli/clock.h"
+#include "base/clock.h"
 #include "stopwatch.h"
 #include "traffic.h"
 

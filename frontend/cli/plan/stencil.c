@@ -1,7 +1,7 @@
 #include "stencil.h"
 
-#include "cli/clock.h"
-#include "cli/interrupt.h"
+#include "base/clock.h"
+#include "base/interrupt.h"
 
 static cleave_status stop_at_deadline(void *deadline, const cleave_life_progress *progress) {
     (void)progress;

@@ -1,6 +1,6 @@
 #include "stopwatch.h"
 
-#include "cli/clock.h"
+#include "base/clock.h"
 
 #include <math.h>
 #include <pthread.h>

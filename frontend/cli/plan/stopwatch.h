@@ -2,7 +2,7 @@
 #ifndef CLI_STOPWATCH_H
 #define CLI_STOPWATCH_H
 
-#include "cli/engine.h"
+#include "session/engine.h"
 
 #include <cleave/ledger.h>
 

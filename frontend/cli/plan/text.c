@@ -1,8 +1,8 @@
 // An outlook as text.
 #include "outlook.h"
 
-#include "cli/console.h"
-#include "cli/quantity.h"
+#include "base/console.h"
+#include "options/quantity.h"
 
 #include <math.h>
 #include <stdio.h>

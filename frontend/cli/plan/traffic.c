@@ -1,6 +1,6 @@
 #include "traffic.h"
 
-#include "cli/memory.h"
+#include "base/memory.h"
 
 #include <stdlib.h>
 #include <sys/param.h>

@@ -2,7 +2,7 @@
 #ifndef CLV_MPI_LINK_H
 #define CLV_MPI_LINK_H
 
-#include "node/link.h"
+#include "link/link.h"
 #include <mpi.h>
 
 typedef struct clv_mpi_link clv_mpi_link;

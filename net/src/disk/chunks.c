@@ -3,7 +3,7 @@
 // XORed into the last byte, and its tag also covers the chunk's digest and size.
 #include "disk/chunks.h"
 
-#include "store/record.h"
+#include "protocol/store/record.h"
 #include <dirent.h>
 #include <endian.h>
 #include <errno.h>

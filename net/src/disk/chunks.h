@@ -4,8 +4,8 @@
 #define CLV_DISK_CHUNKS_H
 
 #include "disk/folder.h"
-#include "node/keyfile.h"
 #include "protocol/protocol.h"
+#include "system/keyfile.h"
 
 typedef struct clv_chunks {
     const clv_folder *folder;

@@ -1,6 +1,6 @@
 #include "disk/records.h"
 
-#include "store/record.h"
+#include "protocol/store/record.h"
 #include <stdio.h>
 #include <sys/stat.h>
 

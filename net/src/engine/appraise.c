@@ -1,6 +1,6 @@
 // What the runtime has to offer as a helper.
 #include "engine/parts.h"
-#include "node/clock.h"
+#include "system/clock.h"
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -4,7 +4,7 @@
 
 #include "engine/adapter.h"
 #include "engine/dock.h"
-#include "work/job.h"
+#include "protocol/work/job.h"
 #include <cleave/cleave.h>
 #include <pthread.h>
 #include <sys/queue.h>

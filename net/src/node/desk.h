@@ -2,7 +2,7 @@
 #ifndef CLV_DESK_H
 #define CLV_DESK_H
 
-#include "store/call.h"
+#include "protocol/store/call.h"
 #include <sys/queue.h>
 
 typedef struct clv_tray {

@@ -1,8 +1,8 @@
 // The public calls of durable tasks.
-#include "durable/durable.h"
-#include "node/clock.h"
-#include "node/crypto.h"
+#include "protocol/durable/durable.h"
 #include "node/handle.h"
+#include "system/clock.h"
+#include "system/crypto.h"
 #include <cleave/durable.h>
 #include <inttypes.h>
 #include <openssl/rand.h>

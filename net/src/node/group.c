@@ -1,6 +1,6 @@
 #include <cleave/node.h>
 
-#include "node/keyfile.h"
+#include "system/keyfile.h"
 
 static const clv_key_kind group_file = {"cleave-group", "group file"};
 

@@ -2,10 +2,10 @@
 
 #include "disk/crew.h"
 #include "engine/adapter.h"
-#include "node/clock.h"
-#include "node/crypto.h"
 #include "node/ratings.h"
 #include "power/watch.h"
+#include "system/clock.h"
+#include "system/crypto.h"
 #include <cleave/reach.h>
 #include <cleave/thread.h>
 #include <errno.h>

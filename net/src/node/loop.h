@@ -2,8 +2,8 @@
 #ifndef CLV_LOOP_H
 #define CLV_LOOP_H
 
+#include "link/link.h"
 #include "node/desk.h"
-#include "node/link.h"
 #include "node/muster.h"
 #include <pthread.h>
 

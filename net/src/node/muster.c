@@ -1,5 +1,5 @@
 #include "node/handle.h"
-#include "recruit/recruit.h"
+#include "protocol/recruit/recruit.h"
 
 typedef struct clv_muster {
     SLIST_ENTRY(clv_muster) link;

@@ -1,9 +1,9 @@
 // The public calls, which run on the app's threads.
-#include "node/clock.h"
+#include "link/tls.h"
 #include "node/handle.h"
-#include "node/tls/tls.h"
-#include "power/governor.h"
 #include "protocol/check.h"
+#include "protocol/governor.h"
+#include "system/clock.h"
 #include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>

@@ -1,8 +1,8 @@
 #include "node/ratings.h"
 
 #include "disk/database.h"
+#include "protocol/recruit/recruit.h"
 #include "protocol/table.h"
-#include "recruit/recruit.h"
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 // The public calls of the store. Reading, hashing and writing are the calling thread's work.
-#include "node/clock.h"
 #include "node/handle.h"
 #include "protocol/check.h"
+#include "system/clock.h"
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,1 +1,1 @@
-target_sources(cleave_net_objects PRIVATE governor.c sysfs.c watch.c)
+target_sources(cleave_net_objects PRIVATE sysfs.c watch.c)

@@ -1,8 +1,8 @@
 #include "power/watch.h"
 
 #include "power/sysfs.h"
-#include "recruit/recruit.h"
-#include "tree/tree.h"
+#include "protocol/recruit/recruit.h"
+#include "protocol/tree/tree.h"
 #include <math.h>
 #include <stdio.h>
 

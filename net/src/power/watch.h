@@ -2,7 +2,7 @@
 #ifndef CLV_WATCH_H
 #define CLV_WATCH_H
 
-#include "power/governor.h"
+#include "protocol/governor.h"
 #include "protocol/protocol.h"
 #include <limits.h>
 

@@ -1,13 +1,13 @@
 // The entry points, and the clock that each of them sets.
-#include "durable/durable.h"
 #include "protocol/check.h"
+#include "protocol/durable/durable.h"
 #include "protocol/notes.h"
+#include "protocol/recruit/recruit.h"
 #include "protocol/relay.h"
-#include "recruit/recruit.h"
-#include "store/store.h"
-#include "tree/survey.h"
-#include "tree/tree.h"
-#include "work/work.h"
+#include "protocol/store/store.h"
+#include "protocol/tree/survey.h"
+#include "protocol/tree/tree.h"
+#include "protocol/work/work.h"
 #include <math.h>
 #include <stdlib.h>
 #include <sys/param.h>

@@ -1,7 +1,7 @@
 #include "protocol/relay.h"
 
 #include "protocol/check.h"
-#include "tree/tree.h"
+#include "protocol/tree/tree.h"
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>

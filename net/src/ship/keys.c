@@ -1,7 +1,7 @@
 // Signing keys and signers, as files and as text.
-#include "node/crypto.h"
-#include "node/keyfile.h"
 #include "ship/shipment.h"
+#include "system/crypto.h"
+#include "system/keyfile.h"
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>

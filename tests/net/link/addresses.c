@@ -1,6 +1,6 @@
 // Reading addresses and choosing among them. Nothing here opens a connection.
 #include "fixture.h"
-#include "node/tls/address.h"
+#include "link/address.h"
 
 #include <stdio.h>
 

@@ -1,6 +1,6 @@
 #include "fixture.h"
 
-#include "node/tls/address.h"
+#include "link/address.h"
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>

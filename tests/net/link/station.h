@@ -4,8 +4,8 @@
 #define LINK_STATION_H
 
 #include "fixture.h"
-#include "node/clock.h"
-#include "node/tls/tls.h"
+#include "link/tls.h"
+#include "system/clock.h"
 
 typedef struct station {
     clv_link link;

@@ -1,5 +1,5 @@
 // The thresholds, and how long a node takes to relent.
-#include "power/governor.h"
+#include "protocol/governor.h"
 
 #include <criterion/criterion.h>
 #include <math.h>

@@ -13,7 +13,7 @@ add_dependencies(test_sim cleave-sim)
 # Builds planted_<name>: cleave-sim with a faulty copy of one source, which the linker then does
 # not take from the library.
 function(plant name source sound faulty)
-  set(source ${PROJECT_SOURCE_DIR}/net/src/${source})
+  set(source ${PROJECT_SOURCE_DIR}/net/src/protocol/${source})
   set(copy ${CMAKE_CURRENT_BINARY_DIR}/planted_${name}.c)
   add_custom_command(
     OUTPUT ${copy}

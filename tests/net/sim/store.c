@@ -1,8 +1,8 @@
 // The store in scripted worlds. The simulator checks each call against the store's promises too.
 #include "sim/store.h"
+#include "protocol/store/catalog.h"
 #include "sim/dice.h"
 #include "sim/engine.h"
-#include "store/catalog.h"
 #include <criterion/criterion.h>
 #include <stdio.h>
 

@@ -1,7 +1,7 @@
 // Frames that no sound node would send, handed to a simulated one.
 #include "grove.h"
 
-#include "tree/place.h"
+#include "protocol/tree/place.h"
 #include <math.h>
 
 enum { STRANGER = 77, OTHER = 78, BULK = 50000 };

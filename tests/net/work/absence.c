@@ -1,8 +1,8 @@
 // Tasks whose origin is away, or cannot compute them itself.
-#include "durable/state.h"
+#include "protocol/durable/state.h"
+#include "protocol/store/caller.h"
 #include "sim/engine.h"
 #include "sim/store.h"
-#include "store/caller.h"
 
 #include <criterion/criterion.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 // Life that loses a keeper at a chosen step.
 #include "fixtures/crew.h"
 
-#include <cleave/builtin.h>
+#include <cleave/kernels.h>
 #include <cleave/life.h>
 
 enum { WIDTH = 1000, HEIGHT = 1024, WORDS = 32 * HEIGHT, HALO = 32 };

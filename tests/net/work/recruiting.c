@@ -1,5 +1,5 @@
 // Who is chosen, who then works, and who takes the place of one that fails.
-#include "recruit/state.h"
+#include "protocol/recruit/state.h"
 #include "sim/sim.h"
 
 #include <criterion/criterion.h>
