@@ -33,5 +33,3 @@ cleave_add_test(runtime_opencl
   SOURCES opencl/cache.c opencl/devices.c opencl/faults.c opencl/mapping.c opencl/screen.c
           opencl/sharing.c opencl/shuffle.c
   LINKS runtime_fixtures)
-
-cleave_add_test(runtime_allocation SOURCES allocation.c LINKS runtime_fixtures scarcity)

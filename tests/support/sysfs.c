@@ -1,7 +1,7 @@
 #include "support/sysfs.h"
 
+#include "support/folder.h"
 #include <criterion/criterion.h>
-#include <ftw.h>
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
@@ -9,13 +9,8 @@
 
 static char root[] = P_tmpdir "/cleave-sysfs-XXXXXX";
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk) {
-    (void)status, (void)kind, (void)walk;
-    return remove(path);
-}
-
 static void remove_root(void) {
-    nftw(root, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+    remove_tree(root);
 }
 
 // Whole at once, since a node may be reading.

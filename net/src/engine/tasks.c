@@ -1,5 +1,6 @@
 // Describes the runtime's own tasks as jobs, and opens their ledgers to the protocol.
 #include "engine/parts.h"
+#include <errno.h>
 #include <stdlib.h>
 
 enum { TASKS_AT_ONCE = 64 };
@@ -136,9 +137,10 @@ static bool sign(Clv__Job *job, uint64_t salt) {
     return bytes;
 }
 
-// Null if the task cannot travel.
+// Null if the task cannot travel or, with errno ENOMEM, if memory runs out.
 static clv_offered *describe_task(const clv_adapter *adapter, cleave_task *task,
                                   const cleave_ledger_info *info) {
+    errno = 0;
     clv_offered *offered = calloc(1, sizeof *offered);
     if (!offered) {
         return NULL;
@@ -196,7 +198,9 @@ void clv_tasks_offer(clv_adapter *adapter, clv_protocol *protocol, double now) {
             clv_protocol_offer(protocol, now, offered, &offered->job);
             continue;
         }
-        if (info.durable) {
+        if (errno == ENOMEM && (info.durable || info.lend_only)) {
+            cleave_ledger_fail(tasks[i], CLEAVE_NO_MEMORY, "out of memory to describe the task");
+        } else if (info.durable) {
             cleave_ledger_fail(tasks[i], CLEAVE_INVALID,
                                "a durable task must travel, and this one cannot: it is inexact but "
                                "reproducible, or a block's result is too large");

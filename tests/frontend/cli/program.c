@@ -2,7 +2,7 @@
 
 #include "files.h"
 
-#include <ftw.h>
+#include "support/folder.h"
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -22,16 +22,9 @@ void enter_scratch_folder(void) {
     cr_assert(mkdir("here", 0700) == 0 && chdir("here") == 0);
 }
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk) {
-    (void)status;
-    (void)type;
-    (void)walk;
-    return remove(path);
-}
-
 void leave_scratch_folder(void) {
     json_decref(parsed);
-    nftw(scratch, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+    remove_tree(scratch);
 }
 
 pid_t start_program(const char *program, const char *line) {

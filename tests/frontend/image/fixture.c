@@ -1,6 +1,5 @@
 #include "fixture.h"
 
-#include <ftw.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -39,11 +38,6 @@ void fixture_open(void) {
     restart_runtime(&(cleave_runtime_desc){.devices = "host", .threads = 3});
 }
 
-static int remove_entry(const char *path, const struct stat *info, int type, struct FTW *walk) {
-    (void)info, (void)type, (void)walk;
-    return remove(path);
-}
-
 void fixture_close(void) {
     cleave_runtime_destroy(runtime);
     while (allocations) {
@@ -51,7 +45,7 @@ void fixture_close(void) {
         free(allocations);
         allocations = next;
     }
-    cr_assert_eq(nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS), 0);
+    remove_tree(folder);
     cr_assert_eq(count_files("/proc/self/fd"), descriptors_at_start);
 }
 

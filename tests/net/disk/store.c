@@ -3,7 +3,6 @@
 #include <cleave/store.h>
 #include <criterion/criterion.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <glob.h>
 #include <pthread.h>
 #include <sqlite3.h>
@@ -17,7 +16,6 @@
 enum { CHUNK = 2 << 20, SEGMENT = 64 << 10, LONGEST = 2 * CHUNK + 1, POLL_MICROSECONDS = 10000 };
 enum { A, B, C, VISITOR, NODES };
 
-static char scratch[] = "/tmp/cleave-disk-XXXXXX";
 static cleave_group group = {{1}};
 static cleave_runtime *runtimes[NODES];
 static cleave_node *nodes[NODES];
@@ -69,7 +67,7 @@ static void stop_all(void) {
 }
 
 static void set_up(void) {
-    cr_assert(mkdtemp(scratch) && chdir(scratch) == 0);
+    enter_empty_folder();
     uint64_t state = 1;
     for (size_t at = 0; at + sizeof state <= sizeof noise; at += sizeof state) {
         state = state * 6364136223846793005U + 1442695040888963407U;
@@ -81,17 +79,12 @@ static void set_up(void) {
     }
 }
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk) {
-    (void)status, (void)type, (void)walk;
-    return remove(path);
-}
-
 static void tear_down(void) {
     stop_all();
     for (int i = 0; i < NODES; i++) {
         cleave_runtime_destroy(runtimes[i]);
     }
-    nftw(scratch, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+    remove_entered_folder();
 }
 
 TestSuite(store, .init = set_up, .fini = tear_down);

@@ -6,7 +6,6 @@
 #include "support/folder.h"
 
 #include <cleave/ledger.h>
-#include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -224,11 +223,6 @@ static size_t traffic_of_a_run(crew *team, uint32_t last) {
     return crew_traffic(team) - before;
 }
 
-static int remove_entry(const char *path, const struct stat *file, int kind, struct FTW *where) {
-    (void)file, (void)kind, (void)where;
-    return remove(path);
-}
-
 Test(nodes, a_large_input_travels_once_to_a_helper_with_a_state_folder, .timeout = 60) {
     char state[] = "/tmp/cleave-inputs-XXXXXX";
     char chunks[sizeof state + sizeof "/chunks"];
@@ -245,7 +239,7 @@ Test(nodes, a_large_input_travels_once_to_a_helper_with_a_state_folder, .timeout
     const size_t changed = traffic_of_a_run(team, 2);
     cr_assert(changed >= LARGE - CHUNK && changed < LARGE - CHUNK + SLACK, "%zu bytes", changed);
     crew_close(team);
-    cr_assert_eq(nftw(state, remove_entry, 4, FTW_DEPTH | FTW_PHYS), 0);
+    remove_tree(state);
 }
 
 static atomic_size_t cut_for, cuts;
