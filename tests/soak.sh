@@ -12,7 +12,7 @@ export CLEAVE_SYSFS=/nonexistent
 
 readonly NODES=8 SPARED=2 NAMES=24
 pids=() addresses=()
-declare -A done=()
+declare -A tally=()
 
 fail() {
     echo "FAILED after $SECONDS s: $*" >&2
@@ -112,7 +112,7 @@ do_some_deed() {
     local deeds=(mandelbrot durable recruit life put put get get delete "$@")
     local deed=${deeds[RANDOM % ${#deeds[@]}]}
     "do_$deed"
-    done[$deed]=$((${done[$deed]:-0} + 1))
+    tally[$deed]=$((${tally[$deed]:-0} + 1))
 }
 
 # The greatest memory in kB, and number of descriptors, that a spared node has in each quarter.
@@ -143,8 +143,8 @@ for ((name = 0; name < NAMES; name++)); do
 done
 kill -0 "${pids[@]}" || fail "a node has died"
 
-for deed in "${!done[@]}"; do
-    echo "$deed: ${done[$deed]}"
+for deed in "${!tally[@]}"; do
+    echo "$deed: ${tally[$deed]}"
 done
 echo "memory by quarter, in kB: ${memory[*]}"
 echo "descriptors by quarter: ${descriptors[*]}"
