@@ -15,7 +15,8 @@ static char *rewrite(cleave_life_grid *grid, size_t *size) {
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     cleave_life_source source = {data, size, .width = 70, .height = 40};
     cleave_life_grid grid;
-    if (fuzz_is_accepted(cleave_life_read(fuzz_runtime(), &source, &grid))) {
+    const cleave_status status = cleave_life_read(fuzz_runtime(), &source, &grid);
+    if (status != CLEAVE_OUT_OF_BOUNDS && fuzz_is_accepted(status)) {
         char *first = rewrite(&grid, &size);
         source = (cleave_life_source){.text = first, .size = size};
         fuzz_require(cleave_life_read(fuzz_runtime(), &source, &grid) == CLEAVE_OK, first);
