@@ -27,6 +27,7 @@ typedef struct clv_build {
     bool owns_program;
     void *entry;                       // a cl_kernel
     size_t team;                       // work-items in a group, where the runtime chooses
+    uint64_t local_memory;             // bytes that it takes beside its arguments
     unsigned arg_count;                // as the driver sees it
     uint32_t pointers, locals, values; // which of them are which, where the driver says
     cleave_status refusal;             // why there is no entry

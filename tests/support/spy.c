@@ -275,7 +275,7 @@ cl_int clSetKernelArg(cl_kernel kernel, cl_uint position, size_t size, const voi
     return CALL(SetKernelArg, kernel, position, size, value);
 }
 
-static _Atomic(cl_event) held_kernel;
+static _Atomic(cl_event) held_kernel, doomed_kernel;
 
 cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
                               const size_t *offset, const size_t *global, const size_t *local,
@@ -284,6 +284,7 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
                              waits, after, event);
     if (code == CL_SUCCESS) {
         note_launch(queue, *event);
+        doomed_kernel = --spy.doomed_launch == 0 ? *event : doomed_kernel;
     }
     if (spy.hold_kernels && code == CL_SUCCESS) {
         held_kernel = *event;
@@ -302,6 +303,10 @@ cl_int clWaitForEvents(cl_uint count, const cl_event *events) {
         usleep(1000);
     }
     note_wait(events[0]);
+    if (events[0] == doomed_kernel) {
+        doomed_kernel = NULL;
+        return CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
+    }
     return must_fail(__func__) ? CL_OUT_OF_RESOURCES : code;
 }
 

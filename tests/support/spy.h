@@ -28,7 +28,8 @@ typedef struct opencl_spy {
     atomic_long failing_call;               // fail the call that brings `calls` to this
     _Atomic(const char *) failing_function; // fail every call of this function
     _Atomic(const char *) failed;           // the latest function failed in either way
-    atomic_long memory_limit;               // refuse buffers that take `live_bytes` past this
+    atomic_long doomed_launch; // counts launches down, and the one that brings it to 0 ends badly
+    atomic_long memory_limit;  // refuse buffers that take `live_bytes` past this
     atomic_bool hide_fp64;
     atomic_bool hold_builds;  // make the compiler wait until this is cleared
     atomic_bool hold_kernels; // make the latest kernel seem to run until this is cleared

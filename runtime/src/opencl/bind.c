@@ -211,6 +211,10 @@ void clv_flight_release(clv_flight *flight, clv_opencl *device) {
         }
         free(binding->staging);
     }
+    for (unsigned i = 0; i < flight->between_count; i++) {
+        CLV_CALL(device, ReleaseEvent, flight->between[i]);
+    }
+    free(flight->between);
     if (flight->first) {
         CLV_CALL(device, ReleaseEvent, flight->first);
     }

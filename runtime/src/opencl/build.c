@@ -62,6 +62,9 @@ static cl_program program_from_cache(clv_opencl *device, const char *key, const 
     return program;
 }
 
+// From OpenCL 1.2.
+enum { ADDRESS_QUALIFIER = 0x1196, LOCAL = 0x119C, PRIVATE = 0x119E, ARG_INFO_NOT_AVAILABLE = -19 };
+
 static void save_to_cache(clv_opencl *device, cl_program program, const char *key) {
     size_t size = 0;
     CLV_CALL(device, GetProgramInfo, program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL);
@@ -81,11 +84,31 @@ static void compile(clv_opencl *device, const char *source, const char *options,
         refuse_for(build, "creating the program", error);
     } else if ((error =
                     CLV_CALL(device, BuildProgram, program, 1, &device->id, options, NULL, NULL))) {
-        refuse_build(build, CLEAVE_BUILD_FAILED, explain_build(device, program, error));
+        refuse_build(build,
+                     error == CL_COMPILER_NOT_AVAILABLE ? CLEAVE_NO_DEVICE : CLEAVE_BUILD_FAILED,
+                     explain_build(device, program, error));
         CLV_CALL(device, ReleaseProgram, program);
     } else {
         build->program = program;
     }
+}
+
+static bool can_list_params(const clv_opencl *device, const cleave_kernel *def) {
+    return !def->portable && device->is_1_2 && device->api->GetKernelArgInfo;
+}
+
+// A driver need list them only for a program that it has built from source.
+static bool hides_params(clv_opencl *device, const cleave_kernel *def, cl_program program) {
+    cl_int error = CL_SUCCESS;
+    cl_kernel entry = can_list_params(device, def)
+                          ? CLV_CREATE(device, Kernel, program, def->name, &error)
+                          : NULL;
+    if (entry) {
+        error = CLV_CALL(device, GetKernelArgInfo, entry, 0, ADDRESS_QUALIFIER, sizeof(cl_uint),
+                         &(cl_uint){0}, NULL);
+        CLV_CALL(device, ReleaseKernel, entry);
+    }
+    return error == ARG_INFO_NOT_AVAILABLE;
 }
 
 static void make_program(clv_opencl *device, const cleave_kernel *def, clv_build *build) {
@@ -97,7 +120,12 @@ static void make_program(clv_opencl *device, const cleave_kernel *def, clv_build
     }
     char *key =
         desc->cache_dir ? clv_format("%s\n%s\n%s", device->identity, options, def->opencl) : NULL;
-    const bool cached = key && (build->program = program_from_cache(device, key, options));
+    build->program = key ? program_from_cache(device, key, options) : NULL;
+    if (build->program && hides_params(device, def, build->program)) {
+        CLV_CALL(device, ReleaseProgram, build->program);
+        build->program = NULL;
+    }
+    const bool cached = build->program != NULL;
     if (!cached) {
         compile(device, def->opencl, options, build);
     }
@@ -143,7 +171,6 @@ static cl_int warm_up(clv_opencl *device, const cleave_portable *portable, const
 
 // A driver takes any eight bytes for a buffer, and crashes on them.
 static void inspect_args(clv_opencl *device, clv_build *build) {
-    enum { ADDRESS_QUALIFIER = 0x1196, LOCAL = 0x119C, PRIVATE = 0x119E }; // from OpenCL 1.2
     for (cl_uint i = 0; i < build->arg_count && i < CLEAVE_MAX_ARGS; i++) {
         cl_uint space = 0;
         if (!CLV_CALL(device, GetKernelArgInfo, build->entry, i, ADDRESS_QUALIFIER, sizeof space,
@@ -155,24 +182,37 @@ static void inspect_args(clv_opencl *device, clv_build *build) {
     }
 }
 
+static cl_int inspect_groups(clv_opencl *device, const cleave_kernel *def, clv_build *build) {
+    size_t largest = 1, widths[16] = {1}; // one for each dimension
+    cl_ulong local_memory = 0;
+    cl_int error = CLV_CALL(device, GetKernelWorkGroupInfo, build->entry, device->id,
+                            CL_KERNEL_WORK_GROUP_SIZE, sizeof largest, &largest, NULL);
+    error = error ? error
+                  : CLV_CALL(device, GetDeviceInfo, device->id, CL_DEVICE_MAX_WORK_ITEM_SIZES,
+                             sizeof widths, widths, NULL);
+    error = error ? error
+                  : CLV_CALL(device, GetKernelWorkGroupInfo, build->entry, device->id,
+                             CL_KERNEL_LOCAL_MEM_SIZE, sizeof local_memory, &local_memory, NULL);
+    build->local_memory = local_memory;
+    build->team = device->lanes == 1 || !def->portable ? LARGEST_TEAM : 1;
+    while (build->team > 1 && build->team > clv_min(largest, widths[0])) {
+        build->team /= 2;
+    }
+    return error;
+}
+
 static cl_int inspect_entry(clv_opencl *device, const cleave_kernel *def, clv_build *build) {
     cl_uint arg_count = 0;
-    size_t largest_group = 1;
     cl_int error = CLV_CALL(device, GetKernelInfo, build->entry, CL_KERNEL_NUM_ARGS,
                             sizeof arg_count, &arg_count, NULL);
     build->arg_count = arg_count;
     if (error) {
         return error;
     }
-    if (!def->portable && device->is_1_2 && device->api->GetKernelArgInfo) {
+    if (can_list_params(device, def)) {
         inspect_args(device, build);
     }
-    error = CLV_CALL(device, GetKernelWorkGroupInfo, build->entry, device->id,
-                     CL_KERNEL_WORK_GROUP_SIZE, sizeof largest_group, &largest_group, NULL);
-    build->team = device->lanes == 1 || !def->portable ? LARGEST_TEAM : 1;
-    while (build->team > 1 && build->team > largest_group) {
-        build->team /= 2;
-    }
+    error = inspect_groups(device, def, build);
     return error || !def->portable ? error : warm_up(device, def->portable, build);
 }
 

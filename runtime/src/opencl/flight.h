@@ -29,6 +29,8 @@ typedef struct clv_flight {
     bool overtaken;  // its indices have gone back to the ledger, and its results are not wanted
     clv_binding *bindings;
     cl_event first, last; // of its kernels; `last` is null if there is only one
+    cl_event *between;    // of the others, any of which may fail alone
+    unsigned between_count;
     uint64_t launched_ns, started_ns, due_ns;
     double predicted, measured; // seconds of kernel time; the first is 0 if unknown
 } clv_flight;

@@ -11,6 +11,8 @@
 // Work-groups for each compute unit: enough to even out spans of unequal cost.
 enum { GROUPS_PER_UNIT = 32 };
 
+enum { LAUNCHES_PER_STEP = 2 }; // at most: see enqueue_in_teams()
+
 clv_fault clv_fault_from(const clv_flight *flight, const clv_opencl *device, const char *doing,
                          cl_int error) {
     clv_fault fault = {CLV_DEVICE_FAULT, CLEAVE_DEVICE_LOST, NULL};
@@ -128,12 +130,24 @@ size_t clv_span_unit(const cleave_task *task, size_t team) {
     return team > 1 ? clv_max(clv_divide_up(team * sizeof(float), widest), halos) : task->grain;
 }
 
+// Fewer, if their scratch would not fit in one buffer.
+static size_t groups_wanted(const clv_launching *at) {
+    size_t wanted = at->flight->task->uncut ? 1 : (size_t)at->device->info->units * GROUPS_PER_UNIT;
+    for (unsigned i = 0; i < at->step->arg_count; i++) {
+        const size_t size = clv_min(at->settings.launch.sizes[i], UINT32_MAX / 2);
+        if (at->step->args[i].shape.kind == CLEAVE_ARG_SCRATCH && size > 0) {
+            const size_t each = clv_round_up(size, CLV_BUFFER_ALIGNMENT);
+            wanted = clv_min(wanted, clv_max(at->device->largest_buffer / each, 1));
+        }
+    }
+    return wanted;
+}
+
 // Each work-group gets a span of the piece, which for a reduction is one block.
 static void shape_portable(clv_launching *at, cleave_work *work) {
     const cleave_task *task = at->flight->task;
     const cleave_range indices = at->flight->indices;
-    const size_t wanted = task->uncut ? 1 : (size_t)at->device->info->units * GROUPS_PER_UNIT;
-    const size_t even = clv_round_up(clv_divide_up(clv_length(indices), wanted),
+    const size_t even = clv_round_up(clv_divide_up(clv_length(indices), groups_wanted(at)),
                                      clv_span_unit(task, at->build->team));
     at->span = clv_min(task->reduces ? task->block : even, task->count);
     at->groups = clv_divide_up(clv_length(indices), at->span);
@@ -177,6 +191,24 @@ static const char *misfit_of(const clv_build *build, unsigned position, cleave_a
     return is_pointer || !(build->pointers >> position & 1) ? NULL : "a buffer or scratch";
 }
 
+// PoCL aborts on a launch that needs too much.
+static clv_fault check_local_memory(const clv_launching *at) {
+    const cleave_device_info *device = at->device->info;
+    double needed = (double)at->build->local_memory;
+    for (unsigned i = 0; i < at->step->arg_count; i++) {
+        if (at->step->args[i].shape.kind == CLEAVE_ARG_LOCAL) {
+            needed += (double)at->settings.launch.sizes[i];
+        }
+    }
+    if (needed <= (double)device->local_memory) {
+        return (clv_fault){0};
+    }
+    return (clv_fault){CLV_MISFIT, CLEAVE_NO_DEVICE,
+                       clv_format("%s: it needs %.0f bytes of local memory, and %s has %.0f",
+                                  at->step->kernel->def.name, needed, device->id,
+                                  (double)device->local_memory)};
+}
+
 static clv_fault check_plain(const clv_launching *at) {
     const cleave_task *task = at->flight->task;
     const cleave_kernel *def = &at->step->kernel->def;
@@ -199,7 +231,7 @@ static clv_fault check_plain(const clv_launching *at) {
                 clv_format("%s: args[%u]: the kernel takes %s", def->name, i, wanted)};
         }
     }
-    return (clv_fault){0};
+    return check_local_memory(at);
 }
 
 static cl_int enqueue(clv_launching *at, const cleave_work *work, const size_t *offset) {
@@ -209,7 +241,7 @@ static cl_int enqueue(clv_launching *at, const cleave_work *work, const size_t *
                                   at->build->entry, work->dimensions, offset, work->global,
                                   work->local[0] ? work->local : NULL, 0, NULL, &done);
     if (!error && flight->last) {
-        CLV_CALL(at->device, ReleaseEvent, flight->last);
+        flight->between[flight->between_count++] = flight->last;
     }
     if (!error) {
         *(flight->first ? &flight->last : &flight->first) = done;
@@ -305,8 +337,10 @@ clv_fault clv_flight_launch(clv_flight *flight, clv_opencl *device) {
     const unsigned count = flight->task->step_count;
     clv_launching only;
     clv_launching *steps = count == 1 ? &only : malloc(count * sizeof *steps);
-    clv_fault fault = steps ? launch_steps(flight, device, steps)
-                            : (clv_fault){CLV_TASK_FAULT, CLEAVE_NO_MEMORY, NULL};
+    flight->between = count == 1 ? NULL : calloc(count, sizeof(cl_event[LAUNCHES_PER_STEP]));
+    clv_fault fault = steps && (count == 1 || flight->between)
+                          ? launch_steps(flight, device, steps)
+                          : (clv_fault){CLV_TASK_FAULT, CLEAVE_NO_MEMORY, NULL};
     if (steps != &only) {
         free(steps);
     }
@@ -326,6 +360,9 @@ clv_fault clv_flight_await(clv_flight *flight, clv_opencl *device) {
     cl_int error = clv_opencl_await(device, last);
     if (!error && flight->last) {
         error = clv_opencl_await(device, flight->first);
+    }
+    for (unsigned i = 0; i < flight->between_count && !error; i++) {
+        error = clv_opencl_await(device, flight->between[i]);
     }
     if (error) {
         clv_fault fault = clv_fault_from(flight, device, "running it", error);

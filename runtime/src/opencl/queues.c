@@ -62,9 +62,11 @@ void clv_opencl_close(clv_opencl *device) {
 cl_int clv_opencl_await(clv_opencl *device, cl_event event) {
     cl_int state = CL_COMPLETE;
     cl_int error = CLV_CALL(device, WaitForEvents, 1, &event);
-    if (!error) {
-        error = CLV_CALL(device, GetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS,
-                         sizeof state, &state, NULL);
+    if (!error || error == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST) {
+        const cl_int asked =
+            CLV_CALL(device, GetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state,
+                     &state, NULL);
+        error = error ? error : asked;
     }
-    return error || state >= 0 ? error : state;
+    return state < 0 ? state : error;
 }

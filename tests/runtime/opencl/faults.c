@@ -73,3 +73,25 @@ Test(faults, that_lose_the_only_copy_are_reported) {
     words_done(&x);
     rig_close(rig);
 }
+
+static const cleave_kernel idle = {
+    .name = "idle", .opencl = "__kernel void idle(__local int *room) { *room = 1; }"};
+
+Test(faults, of_a_kernel_between_two_others_fail_the_task) {
+    test_rig *rig = rig_open("oclgrind", NULL);
+    const cleave_step more[] = {{&idle, .args = {cleave_local(4)}},
+                                {&idle, .args = {cleave_local(4)}}};
+    const cleave_task_desc task = {&idle, 1, {cleave_local(4)}, .then = more, .then_count = 2};
+    assert_ok(rig, cleave_run(rig->runtime, &task));
+    rig->spy->doomed_launch = 2;
+    cr_assert_neq(cleave_run(rig->runtime, &task), CLEAVE_OK);
+    rig_close(rig);
+}
+
+Test(faults, too_much_local_memory_never_reaches_the_driver) {
+    test_rig *rig = rig_open("pocl", NULL);
+    const cleave_task_desc task = {&idle, 1, .args = {cleave_local((size_t)1 << 30)}};
+    assert_fails(rig, cleave_run(rig->runtime, &task), CLEAVE_NO_DEVICE,
+                 "1073741824 bytes of local memory");
+    rig_close(rig);
+}
