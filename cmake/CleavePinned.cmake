@@ -27,7 +27,7 @@ function(cleave_pin_OPENSSL)
     set(target linux-armv4)
   endif()
   set(unwanted
-    apps docs tests shared module dso legacy deprecated autoload-config atexit async ui-console
+    apps docs tests shared module dso legacy autoload-config atexit async ui-console
     quic dtls http comp cmp cms ct ocsp ts srtp dh dsa ec2m ml-dsa ml-kem slh-dsa sm2 sm3 sm4
     argon2 aria bf blake2 camellia cast des idea md4 rc2 rc4 rmd160 scrypt seed whirlpool)
   list(TRANSFORM unwanted PREPEND no-)

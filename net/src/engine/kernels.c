@@ -1,13 +1,13 @@
 // When two nodes have the same kernel.
 #include "engine/parts.h"
+#include "protocol/store/record.h"
 #include <math.h>
-#include <openssl/sha.h>
 #include <stdio.h>
 #include <string.h>
 
 uint64_t clv_hash_bytes(const void *bytes, size_t size) {
-    uint64_t digest[SHA256_DIGEST_LENGTH / sizeof(uint64_t)] = {0};
-    SHA256(bytes, size, (unsigned char *)digest);
+    uint64_t digest[CLV_DIGEST / sizeof(uint64_t)];
+    clv_digest_chunk(bytes, size, (uint8_t *)digest);
     return digest[0];
 }
 

@@ -97,7 +97,9 @@ static void on_readable(int fd, short what, void *self) {
 static void on_rested(int fd, short what, void *self) {
     (void)fd, (void)what;
     const clv_listener *listener = self;
-    event_add(listener->readable, NULL);
+    if (event_add(listener->readable, NULL) != 0) {
+        clv_fire_in(listener->rest, REST_SECONDS);
+    }
 }
 
 clv_listener *clv_listener_create(clv_tls *tls, clv_endpoint *endpoint) {

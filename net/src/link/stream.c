@@ -78,7 +78,9 @@ static double deadline(const clv_stream *stream) {
 static void wake_by(clv_stream *stream, double when) {
     if (when < stream->timer_at) {
         stream->timer_at = when;
-        clv_fire_in(stream->timer, when - clv_uptime());
+        if (!clv_fire_in(stream->timer, when - clv_uptime())) {
+            blame_system(stream, ENOMEM);
+        }
     }
 }
 
@@ -90,8 +92,8 @@ static void flush(clv_stream *stream) {
         }
         stream->written_at = clv_uptime();
         stream->blocked = evbuffer_get_length(stream->output) > 0;
-        if (stream->blocked) {
-            event_add(stream->writable, NULL);
+        if (stream->blocked && event_add(stream->writable, NULL) != 0) {
+            blame_system(stream, ENOMEM);
         }
     }
     if (stream->deaf && !stream->blocked && !stream->hung_up) {
@@ -193,6 +195,7 @@ static bool halt(clv_stream *stream, int result) {
 }
 
 static bool shake_hands(clv_stream *stream) {
+    ERR_clear_error();
     const int result = SSL_do_handshake(stream->ssl);
     if (result != 1) {
         return halt(stream, result);
@@ -210,6 +213,7 @@ static bool shake_hands(clv_stream *stream) {
 // Reads into `to`, which holds the bytes from `begin` to `end` of the header and the frame.
 static bool fill(clv_stream *stream, uint8_t *to, size_t begin, size_t end, double now) {
     while (stream->got < end) {
+        ERR_clear_error(); // or SSL_get_error() would blame this stream for what others have left
         const int got = SSL_read(stream->ssl, to + (stream->got - begin), (int)(end - stream->got));
         if (got <= 0) {
             return halt(stream, got);

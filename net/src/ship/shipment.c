@@ -1,7 +1,6 @@
 // The signature is of the very bytes that travel, so nothing reads them before it has been checked.
 #include "ship/shipment.h"
 
-#include <openssl/err.h>
 #include <openssl/evp.h>
 #include <openssl/sha.h>
 #include <stdio.h>
@@ -74,7 +73,6 @@ static bool is_genuine(const Clv__Shipment *shipment) {
                                           (uint8_t *)&stated, sizeof stated) == 1;
     EVP_MD_CTX_free(context);
     EVP_PKEY_free(key);
-    ERR_clear_error(); // or the link, on this thread, would take it for its own
     return genuine;
 }
 

@@ -1,8 +1,9 @@
-#ifndef CLV_NODE_CLOCK_H
-#define CLV_NODE_CLOCK_H
+#ifndef CLV_CLOCK_H
+#define CLV_CLOCK_H
 
 #include <event2/event.h>
 #include <math.h>
+#include <stdbool.h>
 #include <time.h>
 
 static inline double clv_read_clock(clockid_t clock) {
@@ -23,10 +24,16 @@ static inline struct timespec clv_timespec(double seconds) {
     return (struct timespec){whole, (long)((bounded - (double)whole) * 1e9)};
 }
 
-// With no delay, `timer` fires on the next turn of the loop, after others have had theirs.
-static inline void clv_fire_in(struct event *timer, double seconds) {
+// With no delay, `timer` fires on the next turn of the loop, after others have had theirs. If
+// memory runs out it fires at once, and the result is false.
+static inline bool clv_fire_in(struct event *timer, double seconds) {
     const struct timespec delay = clv_timespec(seconds);
-    event_add(timer, &(struct timeval){delay.tv_sec, delay.tv_nsec / 1000});
+    const bool is_set =
+        event_add(timer, &(struct timeval){delay.tv_sec, delay.tv_nsec / 1000}) == 0;
+    if (!is_set) {
+        event_active(timer, EV_TIMEOUT, 0);
+    }
+    return is_set;
 }
 
 static inline void clv_event_free(struct event *event) {

@@ -3,6 +3,7 @@
 #include "support/folder.h"
 
 #include <fcntl.h>
+#include <openssl/err.h>
 #include <signal.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -134,5 +135,31 @@ Test(guest, the_nodes_thread_blocks_signals) {
     spin_until(seen);
     cr_assert_eq(seen, 3);
     mock_close(&peer);
+    stop_node(&seed);
+}
+
+static void leave_an_error(void *count, cleave_log_level level, const char *message) {
+    (void)level;
+    cr_expect_null(strstr(message, "damaged"), "%s", message);
+    ERR_raise(ERR_LIB_USER, 1);
+    ++*(atomic_int *)count;
+}
+
+// A low battery is something that the node's thread logs.
+Test(guest, what_a_callback_leaves_in_openssls_queue_cuts_no_connection) {
+    atomic_int messages = 0;
+    test_node seed = start_node((cleave_node_desc){.log = leave_an_error, .user = &messages});
+    test_node other = start_node((cleave_node_desc){.join = seed.info.address});
+    assert_ok(&other, cleave_node_wait(other.node, 1, PATIENCE));
+    const cleave_power low = {CLEAVE_SUPPLY_BATTERY, .charge = 1};
+    const int before = messages;
+    assert_ok(&seed, cleave_node_report_power(seed.node, &low));
+    while (messages == before) {
+        usleep(1000);
+    }
+    cleave_cell *cells = NULL;
+    assert_ok(&other, cleave_node_survey(other.node, &cells, &(size_t){0}));
+    free(cells);
+    stop_node(&other);
     stop_node(&seed);
 }

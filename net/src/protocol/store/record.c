@@ -1,3 +1,6 @@
+// What replaces SHA256_Init() allocates, and so can fail.
+#define OPENSSL_SUPPRESS_DEPRECATED
+
 #include "protocol/store/record.h"
 
 #include "protocol/check.h"
@@ -40,14 +43,16 @@ size_t clv_manifest_size(const Clv__Record *record) {
 }
 
 void clv_digest_chunk(const void *bytes, size_t size, uint8_t digest[CLV_DIGEST]) {
-    if (!SHA256(bytes, size, digest)) {
-        memset(digest, 0, CLV_DIGEST); // which nothing will be found to have
-    }
+    SHA256_CTX context;
+    SHA256_Init(&context);
+    SHA256_Update(&context, bytes, size);
+    SHA256_Final(digest, &context);
 }
 
 bool clv_has_digest(const void *bytes, size_t size, const uint8_t *digest) {
     uint8_t found[CLV_DIGEST];
-    return SHA256(bytes, size, found) && memcmp(found, digest, CLV_DIGEST) == 0;
+    clv_digest_chunk(bytes, size, found);
+    return memcmp(found, digest, CLV_DIGEST) == 0;
 }
 
 uint64_t clv_hash(uint64_t seed, const void *bytes, size_t size) {
