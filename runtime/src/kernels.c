@@ -91,11 +91,11 @@ clv_kernel *clv_kernels_intern(clv_kernels *kernels, const cleave_kernel *def, c
 }
 
 void clv_kernels_remove(clv_kernels *kernels, clv_kernel *kernel) {
-    clv_kernel **place = &kernels->buckets[bucket_of(&kernel->def)];
-    while (*place != kernel) {
-        place = &(*place)->next_in_bucket;
+    clv_kernel **link = &kernels->buckets[bucket_of(&kernel->def)];
+    while (*link != kernel) {
+        link = &(*link)->next_in_bucket;
     }
-    *place = kernel->next_in_bucket;
+    *link = kernel->next_in_bucket;
     clv_list_remove(&kernel->link);
 }
 
