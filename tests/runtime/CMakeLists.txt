@@ -25,7 +25,7 @@ endif()
 
 cleave_add_test(runtime_tasks
   SOURCES tasks/buffers.c tasks/bundles.c tasks/control.c tasks/deadlock.c tasks/failure.c tasks/finish.c
-          tasks/graph.c tasks/guest.c tasks/ledger.c tasks/rejections.c tasks/policies.c
+          tasks/graph.c tasks/guest.c tasks/ledger.c tasks/ranges.c tasks/rejections.c tasks/policies.c
           tasks/schedulers.c tasks/threads.c
   LINKS runtime_fixtures)
 

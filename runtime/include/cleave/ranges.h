@@ -9,7 +9,10 @@
 typedef struct cleave_ranges {
     cleave_range *heap; // private, as is all but `count`
     uint32_t count, capacity;
-    cleave_range only;
+    union {
+        cleave_range only;
+        size_t tail; // with a heap: the ranges that lie at its end, behind the spare room
+    };
 } cleave_ranges;
 
 // Makes room, so that the next add or remove cannot fail.

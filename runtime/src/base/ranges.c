@@ -3,12 +3,24 @@
 #include <stdlib.h>
 #include <string.h>
 
-static cleave_range *items_of(cleave_ranges *set) {
-    return set->heap ? set->heap : &set->only;
+// The spare room stays where the set was last changed, so a change nearby moves little.
+static cleave_range item_at(const cleave_ranges *set, size_t position) {
+    if (!set->heap) {
+        return set->only;
+    }
+    return set->heap[position < set->count - set->tail ? position
+                                                       : position + set->capacity - set->count];
 }
 
-static cleave_range item_at(const cleave_ranges *set, size_t position) {
-    return set->heap ? set->heap[position] : set->only;
+static void move_room_to(cleave_ranges *set, size_t position) {
+    const size_t head = set->count - set->tail, room = set->capacity - set->count;
+    if (position < head) {
+        memmove(set->heap + position + room, set->heap + position,
+                (head - position) * sizeof *set->heap);
+    } else if (position > head) {
+        memmove(set->heap + head, set->heap + head + room, (position - head) * sizeof *set->heap);
+    }
+    set->tail = set->count - position;
 }
 
 // The position of the first range that ends after `point`.
@@ -39,6 +51,7 @@ bool cleave_ranges_reserve(cleave_ranges *set) {
     if (!set->heap) {
         heap[0] = set->only;
     }
+    set->tail = 0; // with no room, all were side by side
     set->heap = heap;
     set->capacity = capacity;
     return true;
@@ -50,10 +63,10 @@ static bool splice_ranges(cleave_ranges *set, size_t first, size_t last, const c
     if (count > last - first && !cleave_ranges_reserve(set)) {
         return false;
     }
-    cleave_range *items = items_of(set);
-    if (last < set->count) {
-        memmove(items + first + count, items + last, (set->count - last) * sizeof *items);
+    if (set->heap) {
+        move_room_to(set, last);
     }
+    cleave_range *items = set->heap ? set->heap : &set->only;
     for (size_t i = 0; i < count; i++) {
         items[first + i] = with[i];
     }
