@@ -10,7 +10,7 @@ cleave_skip_if_missing("the cleave program")
 # What cleave and cleave-mpi share.
 add_library(cleave_workloads OBJECT
   program.c help.c manual.c completion.c
-  base/console.c base/interrupt.c base/memory.c base/paths.c base/progress.c
+  base/console.c base/files.c base/interrupt.c base/memory.c base/paths.c base/progress.c
   options/json.c options/options.c options/quantity.c options/values.c
   session/engine.c session/member.c session/new_key.c session/signing.c session/team.c
   harness/batch.c harness/docket.c harness/durable.c harness/report.c harness/summary.c

@@ -1,11 +1,11 @@
 // cleave life
 #include "base/console.h"
+#include "base/files.h"
 #include "base/interrupt.h"
 #include "base/progress.h"
 #include "harness/workload.h"
 #include "options/command.h"
 #include "options/values.h"
-#include "workloads/source.h"
 
 #include <cleave/buffer.h>
 #include <cleave/image.h>

@@ -1,5 +1,6 @@
 // cleave run
 #include "base/console.h"
+#include "base/files.h"
 #include "base/interrupt.h"
 #include "base/memory.h"
 #include "harness/workload.h"

@@ -3,6 +3,7 @@
 #include "workloads/source.h"
 
 #include "base/console.h"
+#include "base/files.h"
 #include "base/memory.h"
 
 #include <errno.h>
@@ -51,28 +52,6 @@ typedef struct reader {
     open_file files[MOST_NESTED];
     size_t depth;
 } reader;
-
-char *read_whole_file(const char *path, size_t *size) {
-    FILE *file = fopen(path, "rbe");
-    if (!file) {
-        return NULL;
-    }
-    char *bytes = NULL;
-    *size = 0;
-    for (size_t room = 4096; !bytes || *size == room / 2; room *= 2) {
-        bytes = reallocate(bytes, room + 1, 1);
-        *size += fread(bytes + *size, 1, room - *size, file);
-    }
-    const int error = ferror(file) ? errno : 0;
-    fclose(file);
-    bytes[*size] = '\0';
-    if (error) {
-        free(bytes);
-        errno = error;
-        return NULL;
-    }
-    return bytes;
-}
 
 static void append(source *into, const char *text, size_t length) {
     if (into->size + length >= into->capacity) {

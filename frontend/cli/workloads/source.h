@@ -23,7 +23,4 @@ void source_free(source *loaded);
 // Notes the names in the compiler's options too, since they may define macros.
 void source_note_options(source *into, const char *options);
 
-// All of a file and a null, for free(). Otherwise null, with errno set.
-char *read_whole_file(const char *path, size_t *size);
-
 #endif

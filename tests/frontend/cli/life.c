@@ -29,3 +29,9 @@ Test(life, mistakes_are_named_and_write_nothing) {
                 "in.rle: the pattern is 3x3, which is larger than the 2x9 grid");
     cr_assert(!exists("out.rle"));
 }
+
+#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__) // they multiply the memory
+Test(life, an_endless_pattern_is_refused) {
+    assert_says(run(1, "life /dev/zero --steps 1")->err, "File too large");
+}
+#endif
