@@ -183,14 +183,18 @@ static void suffer(stage *self) {
 }
 
 // A get also has the holders look for damage.
-static void read_all(stage *self) {
-    clv_sim_run_until(self->sim, clv_sim_is_quiet, self->sim, TREE_DEADLINE);
-    call_some(self);
-    await_calls(self);
+static void get_each(stage *self) {
     for (unsigned i = 0; i < ((scenario *)self)->name_count; i++) {
         const clv_sim_call_desc get = {.call = {.kind = CLV_GET, .name = names[i]}};
         clv_sim_perform(clv_sim_node_at(self->sim, 0), &get);
     }
+}
+
+static void read_all(stage *self) {
+    clv_sim_run_until(self->sim, clv_sim_is_quiet, self->sim, TREE_DEADLINE);
+    call_some(self);
+    await_calls(self);
+    get_each(self);
     start(self, any_node(self), CLV_LIST, "");
     await_calls(self);
     await(self, clv_sim_shortage, SETTLING_DEADLINE, CLV_SIM_STORE);
@@ -214,10 +218,15 @@ static void lose_one_more(stage *self) {
         start(self, caller, CLV_GET, names[0]);
     }
     run_a_little(self);
+    const bool was_read = clv_sim_is_up(lost);
     ways[pick(self, 0, 2)](lost);
     if (chance(self, 0.5)) {
         clv_sim_run(self->sim, scale(self, 1e-3, 5));
         clv_sim_restart(lost);
+        if (!was_read) { // and damage is found only by reading
+            clv_sim_run_until(self->sim, clv_sim_is_quiet, self->sim, TREE_DEADLINE);
+            get_each(self);
+        }
     }
     await(self, clv_sim_shortage, REPAIR_DEADLINE * fmax(self->options.loss_seconds / 3, 1),
           CLV_SIM_STORE);

@@ -53,7 +53,10 @@ static bool request_chunk(clv_protocol *protocol, clv_borrowed *borrowed, cleave
     const clv_id from = source ? source->keeper : holder ? holder : borrowed->origin;
     const clv_fetcher *fetcher = holder ? &holder_fetcher : &input_fetcher;
     clv_channel *channel = clv_channel_to(protocol, from);
-    bytes.end = bytes.begin + MIN(clv_span(bytes), channel ? clv_channel_chunk(channel) : 0);
+    const size_t in_chunk =
+        protocol->work->chunk - bytes.begin % protocol->work->chunk; // the stash's
+    bytes.end =
+        bytes.begin + MIN(MIN(clv_span(bytes), in_chunk), channel ? clv_channel_chunk(channel) : 0);
     clv_request *request =
         channel && clv_channel_has_room(channel) && cleave_ranges_reserve(&mirror->requested)
             ? clv_channel_request(protocol, channel, fetcher, clv_span(bytes), borrowed)

@@ -23,7 +23,7 @@ clv_advice clv_stash_consult(clv_protocol *protocol, const clv_borrowed *borrowe
 clv_id clv_stash_holder(const clv_protocol *protocol, const clv_mirror *mirror, size_t byte);
 void clv_stash_want(clv_protocol *protocol, const clv_mirror *mirror, const clv_request *request);
 
-// Fetched `bytes` are about to become current.
+// Fetched `bytes`, which lie in one chunk, are about to become current.
 void clv_stash_note(clv_protocol *protocol, clv_mirror *mirror, cleave_range bytes,
                     const void *data);
 
