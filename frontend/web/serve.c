@@ -81,7 +81,7 @@ static int serve_at(const gate *entrance) {
 static int run(const char *const *operands, size_t count) {
     (void)operands;
     (void)count;
-    if (!team_options_agree() || !link_options_agree()) {
+    if (!team_options_agree() || !link_options_agree((path_list){0})) {
         return EXIT_USAGE;
     }
     gate entrance;

@@ -187,14 +187,28 @@ static cleave_status walk_runs(pattern_file *file) {
         }
     }
     if (!*at && (count || y + (x > 0) < file->height)) {
-        return cleave_fail(file->runtime, CLEAVE_BAD_FILE,
-                           "it is cut short: the last row and the ! after it are missing");
+        return cleave_fail(
+            file->runtime, CLEAVE_BAD_FILE,
+            "it is cut short, or neither .rle nor .cells: a last row and a ! are missing");
     }
     return CLEAVE_OK;
 }
 
+// Such a line would pass for a comment.
+static const char *find_row_of_hashes(const char *line) {
+    while (*line &&
+           !(*line == '#' && strspn(line, "#.") > 1 && *past(past(line, "#."), " ") == '\n')) {
+        line = next_line(line);
+    }
+    return *line ? line : NULL;
+}
+
 // A row of dead cells counts toward the pattern's size, and a blank line after the last does not.
 static cleave_status walk_rows(pattern_file *file) {
+    const char *hashes = find_row_of_hashes(file->text);
+    if (hashes) {
+        return refuse_at(file, hashes, "live cells are drawn with O, since # starts a comment");
+    }
     uint64_t y = 0;
     for (const char *line = file->body; *line; line = next_line(line)) {
         const size_t length = strspn(line, ".Oo*Xx");

@@ -216,6 +216,8 @@ Test(life, what_cannot_be_run_is_refused_by_name) {
         {"99999999999999999999999o!", "larger"},
         {"x = -1, y = 1\no!", "header"},
         {"x = 3, y = 3\nb2o$2", "cut short"},
+        {".....\n#####\n.....\n", "line 2, at '#####': live cells are drawn with O"},
+        {"##..\n....\n", "drawn with O"},
         {".O\nO O\n", "line 2"},
         {"#Life 1.06\n0 1\n", "save it as .rle"},
         {"! nothing\n", "no pattern"},

@@ -1,6 +1,7 @@
 // cleave store
 #include "base/console.h"
 #include "base/interrupt.h"
+#include "base/paths.h"
 #include "commands/local.h"
 #include "options/command.h"
 #include "options/json.h"
@@ -136,7 +137,7 @@ static const action actions[] = {
 static void advise(cleave_status status) {
     if (status == CLEAVE_NO_SPACE) {
         complain("files are kept by each 'cleave node --state DIR', within its --quota and its "
-                 "disk; add a node or make room%s",
+                 "disk, and beside the version that they replace; add a node or make room%s",
                  copies == 1 ? "" : ", or settle for one node with --copies 1");
     } else if (status == CLEAVE_NOT_FOUND) {
         complain("'cleave store ls' lists the files of the nodes that are in the tree now");
@@ -168,7 +169,8 @@ static bool is_well_formed(const action *chosen, const char *const *operands, si
     } else if (!tls.group || (!tls.join && !tls.discover)) {
         complain("store needs --group FILE, and --join ADDR:PORT or --discover");
     } else {
-        return true;
+        return chosen->run != get ||
+               outputs_are_distinct((path_list){&tls.group, 1}, (path_list){&operands[2], 1});
     }
     return false;
 }

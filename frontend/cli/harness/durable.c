@@ -51,6 +51,13 @@ void durable_resume(docket resumed) {
     run.is_resumed = wants_durable = true;
 }
 
+void durable_miss_tree(void) {
+    if (run.is_resumed) {
+        complain("task %016" PRIx64 " still waits; start its helpers, or --join another member",
+                 run.docket.id);
+    }
+}
+
 uint64_t durable_id(void) {
     return run.docket.id;
 }

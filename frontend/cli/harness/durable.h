@@ -16,6 +16,9 @@ void durable_note_command(const command *chosen, char *const *words);
 // Makes the workload that runs next the one of this docket, which it takes.
 void durable_resume(docket resumed);
 
+// No node could be joined.
+void durable_miss_tree(void);
+
 // Complains and returns false if an input of the docket is not as it was.
 bool durable_inputs_are_unchanged(const docket *resumed);
 

@@ -82,6 +82,9 @@ static int run_linked(workload *work, const workload_desc *desc, double start) {
     node.observe = tally_observe_node;
     node.user = &work->tally;
     int status = link_open(work->runtime, &node, &work->node);
+    if (status != EXIT_SUCCESS) {
+        durable_miss_tree();
+    }
     if (work->node) {
         work->tally.own_node = member_describe(work->node).id;
     }
@@ -99,8 +102,8 @@ static int run_with_outputs(const workload_desc *desc, path_list outputs) {
         complain("--repeat cannot go with --durable, which computes nothing twice");
         return EXIT_USAGE;
     }
-    if (!team_options_agree() || !link_options_agree() ||
-        !outputs_are_distinct(desc->inputs, outputs)) {
+    if (!team_options_agree() || !outputs_are_distinct(desc->inputs, outputs) ||
+        !link_options_agree(outputs)) {
         return EXIT_USAGE;
     }
     workload work = {

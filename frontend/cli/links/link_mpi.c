@@ -11,7 +11,8 @@
 
 const option link_options[] = {{0}};
 
-bool link_options_agree(void) {
+bool link_options_agree(path_list outputs) {
+    (void)outputs;
     return true;
 }
 

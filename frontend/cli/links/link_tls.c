@@ -36,7 +36,7 @@ static const char *option_given(void) {
                                  : member_option_given();
 }
 
-bool link_options_agree(void) {
+bool link_options_agree(path_list outputs) {
     if (wants_durable && (!tls.group || !tls.state)) {
         complain("--durable needs %s", tls.group ? "--state DIR" : "--group FILE");
         return false;
@@ -49,7 +49,7 @@ bool link_options_agree(void) {
         complain("--group needs --join ADDR:PORT or --discover, or --listen to found a tree");
         return false;
     }
-    return true;
+    return !tls.group || outputs_are_distinct((path_list){&tls.group, 1}, outputs);
 }
 
 int link_open(cleave_runtime *runtime, const cleave_node_desc *desc, cleave_node **node) {

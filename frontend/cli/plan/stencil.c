@@ -41,9 +41,8 @@ stencil_forecast stencil_predict(const stencil *self, double seconds, const clea
         const double exchanges = run.costs.exchange_seconds / run.halo;
         run.parts.compute = cleave_halo_step_seconds(&run.costs, run.halo) - exchanges;
         run.parts.send = exchanges + bytes_moved(self, nodes) / pool->bandwidth;
-        // Unless it is given a halo, Life goes home when the clock shows that helpers do not pay.
-        run.parts.pays = self->halo || (life.pays && run.parts.compute + run.parts.send <
-                                                         seconds / pool->origin_speed);
+        run.parts.pays = (self->halo || life.pays) &&
+                         run.parts.compute + run.parts.send < seconds / pool->origin_speed;
     }
     return run;
 }

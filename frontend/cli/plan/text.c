@@ -130,6 +130,10 @@ static void print_purchases(const outlook *self) {
     say("\nBest buy: %u of %s for %.2f, %s", best->nodes,
         given->kinds[self->best_buy - self->purchases].name,
         best->nodes * self->best_buy->node_cost, time_text(best->seconds).text);
+    if (isinf(given->budget)) {
+        say("That is the fastest of up to %u nodes at any price; --budget sets a limit.",
+            given->most_nodes);
+    }
 }
 
 void outlook_print_text(const outlook *self) {

@@ -15,6 +15,7 @@
 
 #define KEYS "speed, memory, storage, bandwidth, cores, opencl, gpus, charge and power"
 #define LARGEST_AMOUNT 1e18
+#define LEAST_WITHOUT_UNIT 1e5 // memory=2 is no wish for two bytes
 
 static cleave_recruit_desc wish;
 static const char *policy;
@@ -45,15 +46,16 @@ static double amount_in(char *text, cleave_resource resource, const char **examp
     double number = strtod(text, &end);
     number = end == unit ? number : 0;
     unit += strspn(unit, " ");
+    const double large = *unit || number >= LEAST_WITHOUT_UNIT ? number : 0;
     switch (resource) {
     case CLEAVE_RESOURCE_SPEED:
         *example = "a speed such as 500M or 2Gflops";
         drop_suffix(text, "flops");
-        return number * decimal_prefix(unit);
+        return large * decimal_prefix(unit);
     case CLEAVE_RESOURCE_MEMORY:
     case CLEAVE_RESOURCE_STORAGE:
         *example = "a size such as 500MB or 1.5G";
-        return number * bytes_in(unit);
+        return large * bytes_in(unit);
     case CLEAVE_RESOURCE_BANDWIDTH:
         *example = "a rate such as 10MB/s or 100Mbit";
         return fmax(quantity_in(RATE, text), 0);

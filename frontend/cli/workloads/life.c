@@ -214,7 +214,7 @@ static int run(const char *const *operands, size_t count) {
     if (!settings_agree()) {
         return EXIT_USAGE;
     }
-    settings.pattern = operands[0];
+    settings.pattern = strcmp(operands[0], "-") == 0 ? "/dev/stdin" : operands[0];
     return workload_run(&(workload_desc){
         .name = "life",
         .kernels = (const char *[]){"life_advance", NULL},

@@ -160,7 +160,10 @@ Test(plan, widens_lifes_halo_on_a_slower_link_and_keeps_one_that_is_given) {
     cr_assert_gt(halo_on(plan, 2), halo);
     cr_assert_gt(seconds_on(plan, 2), seconds);
 
-    plan = json_of(run(0, LIFE " --round-trip 2s --halo 1" BRIEFLY));
+    plan = json_of(run(0, LIFE " --round-trip 20ms --halo 1" BRIEFLY));
     cr_assert_eq(halo_on(plan, 2), 1);
-    cr_assert_gt(seconds_on(plan, 2), 2 * 1e6, "each step waits for a round trip");
+    cr_assert_gt(seconds_on(plan, 2), 50 * 3600 + 0.02 * 1e6, "each step waits for a round trip");
+
+    plan = json_of(run(0, LIFE " --round-trip 2s --halo 1" BRIEFLY));
+    cr_assert_eq(seconds_on(plan, 2), 100 * 3600, "a lender would keep such steps at home");
 }

@@ -52,6 +52,7 @@ static const struct mistake {
     {"mandelbrot -o a.png --require colour=red", "unknown key 'colour'"},
     {"mandelbrot -o a.png --require memory", "'memory' is not KEY=VALUE"},
     {"mandelbrot -o a.png --require cores=2,memory=2X", "'2X' is not a size"},
+    {"mandelbrot -o a.png --require memory=2", "'2' is not a size"},
     {"mandelbrot -o a.png --threads 0", "--threads: '0' is not a whole number from 1 to 1024"},
     {"mandelbrot -o a.png --threads 2x", "--threads: '2x'"},
     {"mandelbrot -o a.png --threads ' 2'", "--threads: ' 2'"},

@@ -76,6 +76,8 @@ Test(store, a_failure_says_what_to_do) {
     assert_says(run(1, "node " MEMBER " --state ../a")->err, "in use by another node");
     assert_says(run(1, "node " MEMBER " --state small")->err, "Not a directory");
 
+    assert_says(store(2, "get x key")->err, "would overwrite");
+    assert_says(run(2, "mersenne 2 9 --trace key " MEMBER)->err, "would overwrite");
     assert_says(store(1, "put nothing y")->err, "cannot read nothing: No such file");
     assert_says(store(1, "put . y")->err, "it is a folder");
     assert_says(store(2, "put small 'tab\there'")->err, "control characters");
