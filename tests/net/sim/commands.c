@@ -55,6 +55,11 @@ Test(faults, the_first_seeds_pass) {
     expect_sound_seeds("faults", 0, "");
 }
 
+// A helper there fetches across the end of a chunk that it is keeping.
+Test(faults, seed_336_passes) {
+    json_decref(report_of(run("'" SIMULATOR "' faults --seed 336 --json"), 0));
+}
+
 Test(faults, the_next_seeds_pass) {
     expect_sound_seeds("faults", 1, "");
 }
