@@ -45,7 +45,7 @@ furnish() {
     mkdir -p docs photos scripts build/{release,test/bin,fuzz/tests}
     echo 'int main(void) {}' | tee idle.c data.bin scan.pdf >monsoon.csv
     printf '#?RADIANCE\nFORMAT=32-bit_rle_rgbe\n\n-Y 1 +X 2\nabc\200cba\202' >photo.hdr
-    echo 'bo$2bo$3o!' >gun.rle
+    echo "bo\$2bo\$3o!" >gun.rle
     ln -s "$BUILD/lib" build/release/lib
     local path
     for path in "$ROOT"/scripts/* "$ROOT"/build/{test/bin/cleave-sim,fuzz/tests/fuzz_protocol}; do

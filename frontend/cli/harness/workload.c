@@ -149,7 +149,9 @@ int workload_run(const workload_desc *desc) {
     }
     size_t count = desc->outputs.count;
     const char **outputs = allocate((count + 1) * sizeof *outputs);
-    memcpy(outputs, desc->outputs.paths, count * sizeof *outputs);
+    for (size_t i = 0; i < count; i++) {
+        outputs[i] = desc->outputs.paths[i];
+    }
     outputs[count] = trace_path;
     int status = run_with_outputs(desc, (path_list){outputs, count + (trace_path != NULL)});
     free(outputs);
