@@ -63,7 +63,7 @@ static void put_row(rle_text *text, const uint32_t *row, size_t words, size_t *e
 
 static bool put_grid(rle_text *text, const cleave_life_grid *grid, const uint32_t *cells) {
     const size_t words = cleave_life_row_words(grid);
-    const size_t longest_row = 2 * 32 * words + LONGEST_HEADER;
+    const size_t longest_row = words * 32 * 2 + LONGEST_HEADER;
     if (!reserve_text(text, LONGEST_HEADER)) {
         return false;
     }

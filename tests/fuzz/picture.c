@@ -5,7 +5,7 @@
 #include <string.h>
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    if (size > 0 && memchr("\x89\xff\x76", data[0], 3)) { // PNG, JPEG, OpenEXR
+    if (size > 0 && (data[0] == 0x89 || data[0] == 0xff || data[0] == 0x76)) { // PNG, JPEG, OpenEXR
         return -1;
     }
     cleave_image image;

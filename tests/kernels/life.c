@@ -80,7 +80,8 @@ static void assert_as_plain(test_rig *rig, trial given, uint32_t seed) {
     uint32_t *words = pack(&grid, cells);
     const size_t size = cleave_life_row_words(&grid) * grid.height * sizeof *words;
     assert_ok(rig, cleave_buffer_wrap(rig->runtime, words, size, &grid.cells));
-    const cleave_life_desc desc = {&grid, given.steps, given.halo, .snapshot_steps = seed % 2 * 7};
+    const cleave_life_desc desc = {&grid, given.steps, given.halo,
+                                   .snapshot_steps = seed % 2 ? 7 : 0};
     assert_ok(rig, cleave_life_run(rig->runtime, &desc, NULL));
 
     for (size_t step = 0; step < given.steps; step++) {

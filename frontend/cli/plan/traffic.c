@@ -8,8 +8,8 @@
 enum { MOST_ARGS = CLEAVE_MAX_STEPS * CLEAVE_MAX_ARGS, BYTES_OF_A_SAMPLE = 32 << 10 };
 
 typedef struct cargo {
-    unsigned arg; // counted over all steps
     size_t size;  // for all indices
+    unsigned arg; // counted over all steps
     bool is_whole, goes_out, is_written, comes_back;
 } cargo;
 

@@ -14,7 +14,7 @@ static void aim_channels(const clv_exr *exr, exr_decode_pipeline_t *pipeline, fl
         channel->decode_to_ptr = (uint8_t *)first;
         channel->user_data_type = EXR_PIXEL_FLOAT;
         channel->user_bytes_per_element = sizeof(float);
-        channel->user_pixel_stride = (place >= 0 ? 3 : 1) * sizeof(float);
+        channel->user_pixel_stride = (place >= 0 ? 3 : 1) * (int32_t)sizeof(float);
         channel->user_line_stride = place >= 0 ? (int32_t)(exr->width * 3 * sizeof(float)) : 0;
     }
 }

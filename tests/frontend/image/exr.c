@@ -38,7 +38,7 @@ static void write_tiles(const form *f, const ImfHeader *header, const ImfRgba *o
 
 // The data window starts at (LEFT, TOP), and with `levels` must be no wider than high.
 static blob file_of_halves(form f) {
-    ImfRgba *canvas = calloc((size_t)((f.height + TOP + 1) * f.width), sizeof *canvas);
+    ImfRgba *canvas = calloc((size_t)f.width * (f.height + TOP + 1), sizeof *canvas);
     ImfRgba *origin = canvas - LEFT;
     for (int i = 0; i < f.width * f.height; i++) {
         const int x = i % f.width, y = i / f.width;

@@ -111,7 +111,7 @@ Test(durable, the_helpers_get_the_last_step_of_each_picture_and_keep_it_until_a_
 
     // It measures both pictures again, and maps only what the first run had no time to store.
     json_t *report = json_of(run(0, "resume --state state --name late --json " MEMBER));
-    cr_assert_eq(indices_of(report, NULL), 2 * (4 + 30 * 20));
+    cr_assert_eq(indices_of(report, NULL), 2LL * (4 + 30 * 20));
     cr_assert_geq(indices_of(report, "late"), 4 + 30 * 20);
 }
 
