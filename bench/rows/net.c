@@ -201,7 +201,8 @@ static void prepare_tonemap(struct stage *stage) {
 }
 
 #define SHARING(name, what, limits, preparation)                                                   \
-    .id = name, .title = what, .settings = limits, .prepare = preparation, .job = cluster_job
+    .id = (name), .title = (what), .settings = (limits), .prepare = (preparation),                 \
+    .job = cluster_job
 
 #define SCALING(...) SHARING(__VA_ARGS__), .steady = at_one_nodes_pace, .scoring = EFFICIENCY
 

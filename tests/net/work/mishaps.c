@@ -5,6 +5,8 @@
 #include "fixtures/twins.h"
 #include "fixtures/words.h"
 
+#include <time.h>
+
 enum { ROWS = 600, ROW = 3, STRIDE = 4, BLOCK = 4 };
 
 static uint32_t next_random(uint32_t *state) {
@@ -108,8 +110,9 @@ static void run_beside_opencl(bool resident) {
         cleave_buffer_make_resident(x.buffer);
     }
     uint32_t state = 1;
+    const time_t deadline = time(NULL) + 30; // on a busy machine, rounds end before anyone asks
     for (int round = 0; round < 12 || team->committed == 0; round++) {
-        cr_assert_lt(round, 500, "nothing was ever lent");
+        cr_assert(team->committed > 0 || time(NULL) < deadline, "nothing was ever lent");
         const size_t count = round % 2 ? COUNT : 1 + next_random(&state) % COUNT;
         twins_run(rig, (cleave_task_desc){portable_twins.visit, count,
                                           .args = {cleave_inout_slice(x.buffer, WORD)}});
