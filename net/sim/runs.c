@@ -1,8 +1,11 @@
 // Work for other nodes. Runs, writes and discards wait in one line, and a piece is computed as it
 // starts, which gives the order that the engine promises.
+#include "protocol/work/job.h"
 #include "protocol/work/sets.h"
 #include "sim/engine.h"
 #include <stdio.h>
+
+#define WRITING_SECONDS 2e-3 // in which a run waits for its inputs, and cannot be shortened
 
 typedef struct mirror {
     size_t size;
@@ -23,7 +26,7 @@ struct clv_sim_order {
     void *token;
     cleave_range given, rest;
     size_t running, finished;
-    double seconds;
+    double seconds, ready_at;
     bool slowed, failed;
     uint8_t *results;
 };
@@ -245,6 +248,7 @@ static void *start_run(void *self, const Clv__Job *job, void *const *mirrors, cl
     run->token = token;
     run->slowed = slowed;
     run->given = run->rest = indices;
+    run->ready_at = clv_sim_time_at(node) + (clv_job_traffic(job).input > 0 ? WRITING_SECONDS : 0);
     run->results = clv_sim_zeros(size + blocks);
     node->runs++;
     return run;
@@ -272,7 +276,8 @@ static cleave_range shorten_run(void *self, void *handle) {
         return (cleave_range){0};
     }
     const size_t begin = MAX(run->rest.begin, run->given.begin + run->job->block);
-    const cleave_range spared = {run->failed ? run->rest.end : MIN(begin, run->rest.end),
+    const bool refuses = run->failed || clv_sim_time_at(self) < run->ready_at;
+    const cleave_range spared = {refuses ? run->rest.end : MIN(begin, run->rest.end),
                                  run->rest.end};
     if (clv_sim_length(spared) > 0) {
         clv_sim_trace(self, "spares %zu to %zu of its run", spared.begin, spared.end);

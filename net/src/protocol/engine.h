@@ -70,7 +70,7 @@ typedef struct clv_engine {
     void (*cancel)(void *self, void *run);
 
     // How many of a run's indices have not started. `shorten` takes those at its end out of it, but
-    // never its first block, and returns them.
+    // never its first block, and returns them. It takes none while the run waits for a write.
     size_t (*unstarted)(void *self, void *run);
     cleave_range (*shorten)(void *self, void *run);
 

@@ -69,6 +69,16 @@ Test(sharing, shares_follow_speeds) {
     disband(&mixed);
 }
 
+// The others ask while the first helper's large bite waits for its inputs.
+Test(sharing, a_bite_that_could_not_be_shortened_is_lent_from_later) {
+    const clv_sim_task_desc short_task = {.count = 4000, .input = CLV_SIM_SLICE, .seconds = 1};
+    for (unsigned nodes = 3; nodes <= 8; nodes++) {
+        const world crew = gather((clv_sim_desc){.seed = nodes, .delay = 50e-6}, nodes, NULL);
+        assert_efficient(run(&crew, 1, short_task), nodes, 0.85);
+        disband(&crew);
+    }
+}
+
 enum { LEAVING_SEEDS = 24 };
 static const clv_sim_task_desc stencil = {.count = 200,
                                           .input = CLV_SIM_WRAPPED,

@@ -98,7 +98,7 @@ static void shorten(clv_protocol *protocol, clv_bite *bite) {
     if (spare_in(bite) > 0 && cleave_ranges_reserve(&bite->borrowed->waiting)) {
         const cleave_range rest = protocol->engine.shorten(protocol->engine.self, bite->run);
         bite->indices.end -= clv_span(rest);
-        bite->unstarted = 0;
+        bite->unstarted -= MIN(clv_span(rest), bite->unstarted);
         cleave_ranges_add(&bite->borrowed->waiting, rest);
     }
 }
