@@ -304,6 +304,7 @@ clv_turn clv_host_take_turn(cleave_runtime *rt, unsigned preferred, const cleave
     rt->pool.resting |= seat->rested_at_ns > 0;
     rt->pool.busy--;
     settle_hand(seat, play);
+    seat->is_awaited = rested_at_ns && rt->offered_to_host > 0;
     const bool little =
         play.seconds < 2 * SHORTEST_PIECE && deal.count <= CLV_HAND_SIZE - MOST_CUTS;
     return little && rt->last_id != last_id ? CLV_WORKED_LITTLE : CLV_WORKED;
