@@ -195,13 +195,14 @@ static void put_figures(json_t *result, const struct row *row, const struct stag
     put_number(result, "spread", standings->ours.spread);
     json_object_set_new(result, "peak_memory", json_integer((json_int_t)ours->peak_memory));
     const struct rival rival = find_rival(row, stage, standings);
-    if (!rival.name) {
+    if (rival.name) {
+        put_number(result, "peer", in_units(row, stage, rival.result.seconds));
+        put_number(result, "peer_seconds", rival.result.seconds);
+        put_text(result, "peer_name", rival.name);
+    } else if (row->scoring != CEILING) {
         put_text(result, "skipped", "the peer that the goal is about could not be measured");
         return;
     }
-    put_number(result, "peer", in_units(row, stage, rival.result.seconds));
-    put_number(result, "peer_seconds", rival.result.seconds);
-    put_text(result, "peer_name", rival.name);
     judge(result, row, stage, &standings->ours, &rival);
 }
 
