@@ -17,9 +17,12 @@ static double per_unit(const clv_pace *pace) {
 }
 
 void clv_cost_learn_host(cleave_task *task, size_t indices, double seconds) {
-    task->host_seconds = task->host_seconds / 2 + (float)seconds;
-    task->host_indices = task->host_indices / 2 + (float)indices;
     clv_kernel *kernel = task->steps->kernel;
+    // A kernel with a rule runs block by block, so its past fades with time and not with pieces.
+    const double past = task->host_seconds;
+    const double kept = kernel->def.cut ? clv_fmax(past / (past + seconds / 4), 0.5) : 0.5;
+    task->host_seconds = (float)(past * kept + seconds);
+    task->host_indices = (float)(task->host_indices * kept + (double)indices);
     const double pace = clv_cost_host_pace(task);
     kernel->host_pace = kernel->host_pace > 0 ? (kernel->host_pace + pace) / 2 : pace;
 }

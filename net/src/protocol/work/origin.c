@@ -257,7 +257,8 @@ void clv_origin_look(clv_protocol *protocol) {
 }
 
 // The engine does not say when its workers move on, so the looks come closer as the end does.
-// With no work about to ask for, they need only notice a task that has become worth lending.
+// With no work about to ask for, they need only notice a task that has become worth lending,
+// as one does whose first indices were cheap.
 static void plan_next_look(clv_protocol *protocol) {
     const clv_own *own = TAILQ_FIRST(&protocol->work->own);
     while (own && own->ledger.open == 0) {
@@ -267,7 +268,7 @@ static void plan_next_look(clv_protocol *protocol) {
         const double left = (double)own->ledger.open * own->ledger.seconds_per_index;
         const double stalled = protocol->now - own->progressed_at;
         const bool may_borrow = own->helpers.count > 0 || !protocol->work->is_quiet;
-        const double settled = may_borrow ? fmin(left / 2, LONGEST_LOOK) : LONGEST_LOOK;
+        const double settled = fmin(may_borrow ? left / 2 : 2 * left, LONGEST_LOOK);
         const double wait = left > 0 ? fmax(settled, stalled / 4) : fmax(stalled, FIRST_LOOK);
         clv_wake_by(protocol, protocol->now + fmax(wait, SHORTEST_LOOK));
     }
