@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { NODES = 8, ROUNDS = 3 };
+enum { NODES = 8, ROUNDS = 5 };
 
 #define LIMITS "LIMITS=15,15,15,15,15,15,15,15 LOSS=none "
 #define LOOPBACK LIMITS "ADDRESS=127.0.0.1 TRIP=0.1ms RATE=5Gbit/s"
@@ -115,7 +115,7 @@ static void prepare_picture(struct stage *stage) {
 }
 
 static void prepare_exponents(struct stage *stage) {
-    expect(stage, "mersenne 2 3000", "report");
+    expect(stage, "mersenne 2 5000", "report");
 }
 
 static void prepare_numbers(struct stage *stage) {

@@ -31,7 +31,8 @@ static Clv__Ask *draft_ask(clv_protocol *protocol, double backlog, own_ask *draf
     Clv__Ask *ask = &draft->ask;
     clv__ask__init(ask);
     ask->asker = clv_peers_contact(protocol, protocol->id);
-    ask->backlog = (float)backlog;
+    const clv_borrowed *latest = clv_borrower_latest(protocol);
+    ask->backlog = (float)fmax(backlog, latest ? clv_sending_seconds(protocol, latest) : 0);
     ask->round_trip = (float)clv_tree_round_trip(protocol);
     ask->bandwidth = (float)protocol->work->bandwidth;
     ask->width = protocol->engine.width;

@@ -39,6 +39,17 @@ double clv_transfer_pace(const clv_protocol *protocol, const clv_borrowed *borro
     return clv_input_pace(protocol, borrowed) + bytes * seconds_per_byte(protocol, borrowed);
 }
 
+double clv_sending_seconds(const clv_protocol *protocol, const clv_borrowed *borrowed) {
+    const clv_channel *channel = clv_table_find(&protocol->work->channels, borrowed->origin);
+    double bytes = channel ? (double)channel->unanswered : 0;
+    const clv_bite *bite = NULL;
+    TAILQ_FOREACH (bite, &borrowed->bites, link) {
+        const double indices = bite->stage == CLV_BITE_DONE ? (double)clv_span(bite->indices) : 0;
+        bytes += indices * borrowed->traffic.output * (1 - borrowed->outputs.saving);
+    }
+    return bytes * seconds_per_byte(protocol, borrowed);
+}
+
 // The same kernel may cost a thousand times more, or less, a few indices on. So the more of the
 // running bite has started, the more its own pace counts.
 static double compute_pace(const clv_protocol *protocol, const clv_borrowed *borrowed) {

@@ -16,6 +16,9 @@ double clv_bite_weight(const clv_protocol *protocol, const clv_bite *bite);
 double clv_input_pace(const clv_protocol *protocol, const clv_borrowed *borrowed);
 double clv_transfer_pace(const clv_protocol *protocol, const clv_borrowed *borrowed);
 
+// Until the results that are ready have all arrived.
+double clv_sending_seconds(const clv_protocol *protocol, const clv_borrowed *borrowed);
+
 // From a bite that has just ended.
 void clv_pace_learn(clv_protocol *protocol, const clv_bite *bite, double engine_pace);
 

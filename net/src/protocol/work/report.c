@@ -15,12 +15,11 @@ void clv_report_send(clv_protocol *protocol, clv_borrowed *borrowed, Clv__Report
     }
     cleave_ranges held = {0};
     clv_set_unite(&held, &borrowed->waiting);
-    double unsent = (double)(channel->unanswered + size);
+    const double sending =
+        clv_sending_seconds(protocol, borrowed) + (double)size / channel->bandwidth;
     const clv_bite *bite = NULL;
     TAILQ_FOREACH (bite, &borrowed->bites, link) {
         cleave_ranges_add(&held, bite->indices);
-        const double indices = bite->stage == CLV_BITE_DONE ? (double)clv_span(bite->indices) : 0;
-        unsent += indices * borrowed->traffic.output * (1 - borrowed->outputs.saving);
     }
     double first = 0;
     const double waiting =
@@ -34,8 +33,8 @@ void clv_report_send(clv_protocol *protocol, clv_borrowed *borrowed, Clv__Report
     report->helper = borrowed->is_introduced ? NULL : clv_peers_contact(protocol, protocol->id);
     report->n_held = clv_set_pack(&held, report->held = numbers[0]);
     report->n_returned = clv_set_pack(&borrowed->returned, report->returned = numbers[1]);
-    report->next = (float)(fmax(first + fetching, unsent / channel->bandwidth));
-    report->done = (float)fmax(computing, unsent / channel->bandwidth);
+    report->next = (float)(fmax(first + fetching, sending));
+    report->done = (float)fmax(computing, sending);
     report->backlog = (float)clv_borrowed_supply(protocol, borrowed);
     CLV_SEND(protocol, borrowed->origin, REPORT, report, report);
     report->held = report->returned = NULL;
