@@ -1,7 +1,6 @@
 if(NOT TARGET cleave)
   message(FATAL_ERROR "cleave-bench needs the cleave program, and so CLEAVE_FRONTEND")
 endif()
-find_package(Threads REQUIRED)
 
 # Unlike cleave_add_program(), this installs nothing.
 function(bench_add_program name)
@@ -13,11 +12,6 @@ endfunction()
 
 bench_add_program(bench-meter SOURCES meter.c)
 bench_add_program(bench-wifi SOURCES net/gauge.c net/shaper.c net/wifi.c LINKS Threads::Threads)
-
-add_library(bench_paced MODULE paced/devices.c paced/programs.c paced/queues.c)
-target_link_libraries(bench_paced PRIVATE bench_job Threads::Threads)
-cleave_strict_warnings(bench_paced)
-target_compile_options(bench_paced PRIVATE -Wno-unused-parameter)
 
 bench_add_program(cleave-bench
   SOURCES

@@ -1,4 +1,5 @@
-# What cleave-bench shares with the rig, which the tests build without it.
+# The parts of cleave-bench that the rig and the tests use without it.
+find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBSTB REQUIRED QUIET IMPORTED_TARGET GLOBAL stb)
 
@@ -13,6 +14,12 @@ endfunction()
 
 bench_add_library(bench_job SOURCES job/child.c job/job.c job/work.c LINKS m)
 set_target_properties(bench_job PROPERTIES POSITION_INDEPENDENT_CODE ON)
+
+add_library(bench_paced MODULE EXCLUDE_FROM_ALL
+  bench/paced/devices.c bench/paced/programs.c bench/paced/queues.c)
+target_link_libraries(bench_paced PRIVATE bench_job Threads::Threads)
+cleave_strict_warnings(bench_paced)
+target_compile_options(bench_paced PRIVATE -Wno-unused-parameter)
 
 bench_add_library(bench_common
   SOURCES driver/arguments.c driver/output.c driver/scratch.c driver/settings.c

@@ -111,6 +111,8 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t room, vo
         return ANSWER((cl_ulong){1 << 30});
     case CL_DEVICE_MAX_WORK_GROUP_SIZE:
         return ANSWER((size_t){256});
+    case CL_DEVICE_MAX_WORK_ITEM_SIZES:
+        return ANSWER((size_t[]){256, 1, 1});
     case CL_DEVICE_HOST_UNIFIED_MEMORY:
         return ANSWER((cl_bool){CL_FALSE});
     default:

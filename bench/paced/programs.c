@@ -81,9 +81,14 @@ cl_int clGetKernelInfo(cl_kernel kernel, cl_kernel_info name, size_t room, void 
 cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device,
                                 cl_kernel_work_group_info name, size_t room, void *value,
                                 size_t *size) {
-    return name == CL_KERNEL_WORK_GROUP_SIZE
-               ? clGetDeviceInfo(device, CL_DEVICE_MAX_WORK_GROUP_SIZE, room, value, size)
-               : CL_INVALID_VALUE;
+    switch (name) {
+    case CL_KERNEL_WORK_GROUP_SIZE:
+        return clGetDeviceInfo(device, CL_DEVICE_MAX_WORK_GROUP_SIZE, room, value, size);
+    case CL_KERNEL_LOCAL_MEM_SIZE:
+        return paced_answer(&(cl_ulong){0}, sizeof(cl_ulong), room, value, size);
+    default:
+        return CL_INVALID_VALUE;
+    }
 }
 
 cl_int clSetKernelArg(cl_kernel kernel, cl_uint index, size_t size, const void *value) {

@@ -11,6 +11,12 @@ if(with_serial_suites AND TARGET cleave-sim-topology)
   add_dependencies(test_topology cleave-sim)
 endif()
 
+if(NOT CLEAVE_SANITIZE)
+  cleave_add_test(paced SOURCES paced.c LINKS bench_job Cleave::runtime_static)
+  target_compile_definitions(test_paced PRIVATE PACED_LIBRARY="$<TARGET_FILE:bench_paced>")
+  add_dependencies(test_paced bench_paced)
+endif()
+
 # This one needs the ARM builds, so scripts/test runs it in the stage arm, with `ctest -C arm`.
 if(NOT CLEAVE_SANITIZE)
   add_executable(stand-in-adb adb.c)
