@@ -69,26 +69,62 @@ static cleave_status read_layout(clv_call *call, clv_exr *exr) {
     return CLEAVE_OK;
 }
 
-static cleave_status read_channels(clv_call *call, clv_exr *exr) {
+static bool is_chroma(const char *channel) {
+    return strcmp(channel, "RY") == 0 || strcmp(channel, "BY") == 0;
+}
+
+// Says why a channel would spoil the picture, or null. The RGBA interface narrows to
+// halves, and prefers luminance to colour.
+static const char *flaw_in(const clv_exr *exr, const exr_attr_chlist_entry_t *channel,
+                           bool has_colour, bool is_dwa) {
+    const char *name = channel->name.str;
+    const bool is_luminance = clv_exr_place_of(name, true) >= 0;
+    if (has_colour && (is_luminance || is_chroma(name))) {
+        return is_dwa ? "beside R, G and B in a DWA file" : NULL;
+    }
+    if (!is_luminance && !is_chroma(name) && clv_exr_place_of(name, false) < 0) {
+        // Version 3.1 of the core miscounts the rows of such chunks.
+        const bool straddles = exr->chunk_height > 1 && exr->chunk_height < exr->height &&
+                               exr->chunk_height % (size_t)channel->y_sampling != 0;
+        return straddles && !exr->needs_rgba ? "with its sampling and this compression" : NULL;
+    }
+    const int32_t sampling = is_chroma(name) ? 2 : 1;
+    if (channel->x_sampling != sampling || channel->y_sampling != sampling) {
+        return is_chroma(name) ? "unless it is subsampled 2x2" : "when it is subsampled";
+    }
+    const bool fits_half =
+        channel->pixel_type == EXR_PIXEL_HALF || (is_dwa && channel->pixel_type == EXR_PIXEL_FLOAT);
+    return !exr->needs_rgba || fits_half ? NULL
+           : is_dwa                      ? "as integers in a DWA file"
+                                         : "unless luminance and chroma are halves";
+}
+
+static cleave_status read_channels(clv_call *call, clv_exr *exr, bool is_dwa) {
     const exr_attr_chlist_t *list;
     if (exr->library.exr_get_channels(exr->context, 0, &list)) {
         return fail_in_header(call);
     }
     bool has_colour = false, has_luminance = false, has_chroma = false;
     for (int i = 0; i < list->num_channels; i++) {
-        const exr_attr_chlist_entry_t *channel = &list->entries[i];
-        const char *name = channel->name.str;
+        const char *name = list->entries[i].name.str;
         has_colour |= clv_exr_place_of(name, false) >= 0;
         has_luminance |= clv_exr_place_of(name, true) >= 0;
-        has_chroma |= strcmp(name, "RY") == 0 || strcmp(name, "BY") == 0;
-        exr->needs_rgba |= channel->x_sampling != 1 || channel->y_sampling != 1;
+        has_chroma |= is_chroma(name);
     }
     if (!has_colour && !has_luminance) {
         return CLV_FAIL(call, CLEAVE_BAD_FILE,
                         "no channel is named R, G, B or Y; layers and data are not supported");
     }
-    exr->needs_rgba |= has_chroma && !has_colour;
+    exr->needs_rgba = is_dwa || (has_chroma && !has_colour);
     exr->is_grey = !has_colour && !has_chroma;
+    for (int i = 0; i < list->num_channels; i++) {
+        const char *flaw = flaw_in(exr, &list->entries[i], has_colour, is_dwa);
+        if (flaw) {
+            return CLV_FAIL(call, CLEAVE_BAD_FILE,
+                            "the channel %s is not supported %s; save it as RGB with ZIP or PIZ",
+                            list->entries[i].name.str, flaw);
+        }
+    }
     return CLEAVE_OK;
 }
 
@@ -188,9 +224,9 @@ cleave_status clv_exr_open(clv_call *call, clv_exr *exr) {
         exr->library.exr_get_compression(exr->context, 0, &compression)) {
         return fail_in_header(call);
     }
-    exr->needs_rgba = compression == EXR_COMPRESSION_DWAA || compression == EXR_COMPRESSION_DWAB;
+    const bool is_dwa = compression == EXR_COMPRESSION_DWAA || compression == EXR_COMPRESSION_DWAB;
     cleave_status status = read_layout(call, exr);
-    status = status ? status : read_channels(call, exr);
+    status = status ? status : read_channels(call, exr, is_dwa);
     status = status ? status : read_primaries(call, exr);
     return status ? status : check_chunks(call, exr, greatest_ratio(compression));
 }
