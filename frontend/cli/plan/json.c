@@ -22,12 +22,12 @@ static json_t *curve_json(const outlook *self, const curve *line) {
 
 static json_t *figures_json(const scenario *given) {
     const cleave_demand all = needs_in_all(&given->needs);
-    return json_pack("{s:s?, s:f, s:f, s:f, s:i, s:f, s:f, s:f, s:f, s:f}", "workload",
-                     given->workload, "seconds", all.seconds, "margin", needs_margin(&given->needs),
-                     "timed", needs_timed_share(&given->needs), "repeats", (int)given->repeats,
-                     "data_bytes", all.slice_bytes, "common_bytes", all.whole_bytes, "saving",
-                     all.saving, "round_trip", given->pool.round_trip, "bandwidth",
-                     given->pool.bandwidth);
+    return json_pack("{s:s?, s:f, s:f, s:f, s:f, s:i, s:f, s:f, s:f, s:f, s:f}", "workload",
+                     given->workload, "seconds", outlook_seconds_alone(given), "extrapolated",
+                     given->needs.rounds, "margin", needs_margin(&given->needs), "timed",
+                     needs_timed_share(&given->needs), "repeats", (int)given->repeats, "data_bytes",
+                     all.slice_bytes, "common_bytes", all.whole_bytes, "saving", all.saving,
+                     "round_trip", given->pool.round_trip, "bandwidth", given->pool.bandwidth);
 }
 
 static json_t *tree_json(const outlook *self) {

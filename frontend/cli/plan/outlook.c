@@ -82,6 +82,10 @@ static prediction predict_for(const scenario *given, const hardware *kind, unsig
     return predict(given, &pool);
 }
 
+double outlook_seconds_alone(const scenario *given) {
+    return predict_for(given, NULL, 1).seconds / given->repeats;
+}
+
 // Eight counts in each doubling.
 static bool is_round(unsigned nodes) {
     return nodes <= 32 || nodes / (nodes & -nodes) < 16;

@@ -60,6 +60,9 @@ typedef struct outlook {
 
 void outlook_work_out(const scenario *given, outlook *result);
 
+// Of one repeat on this machine, whose workers take whole blocks.
+double outlook_seconds_alone(const scenario *given);
+
 // The best prediction's time, if Life had another halo.
 double outlook_seconds_with_halo(const outlook *self, unsigned halo);
 

@@ -166,7 +166,7 @@ static void describe_pool(cleave_runtime *runtime) {
 // A typed figure is spread over the tasks as their times are.
 static void apply_typed_figures(needs *run) {
     const double seconds = needs_in_all(run).seconds;
-    const double scale = isnan(typed.compute) ? 1 : typed.compute / seconds;
+    const double scale = isnan(typed.compute) ? 1 : typed.compute / outlook_seconds_alone(&given);
     for (size_t i = 0; i < run->task_count; i++) {
         cleave_demand *task = &run->tasks[i];
         const double share = task->seconds / seconds;
@@ -222,7 +222,9 @@ static int check_svg(cleave_runtime *runtime) {
 
 static int run(const char *const *operands, size_t count) {
     const command *chosen = count ? workload_in(operands, count) : NULL;
-    if ((count && !chosen) || !options_agree()) {
+    if ((count && !chosen) || !options_agree() ||
+        !outputs_are_distinct((path_list){operands, count},
+                              (path_list){&typed.svg, typed.svg != NULL})) {
         return EXIT_USAGE;
     }
     if (!chosen && isnan(typed.compute)) {

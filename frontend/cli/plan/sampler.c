@@ -15,7 +15,7 @@
 #define FIRST_SHARE 0x1p-30
 #define LAST_START 0.6 // of the time: a share takes as long as all those before it
 #define POLL_SECONDS 1e-3
-enum { SCOUTS = 16, REVIEWED_RUNS = 64 };
+enum { SCOUTS = 16, GROWTH = 4, REVIEWED_RUNS = 64 };
 
 typedef struct sampler {
     cleave_task *task;
@@ -96,18 +96,33 @@ static void take_sample(sampler *self, size_t length, size_t most) {
     }
 }
 
+// An OpenCL device shows its speed only on runs that fill it, however long one index takes.
+// Powers of two make whole work-groups.
+static size_t length_to_fill_device(sampler *self) {
+    size_t length = 1;
+    const double longest = (self->deadline - now_seconds()) / SCOUTS;
+    for (; length * GROWTH <= self->blocks / SCOUTS; length *= GROWTH) {
+        const double start = now_seconds();
+        take_sample(self, length, 1);
+        if (now_seconds() - start > longest) {
+            break;
+        }
+    }
+    return length;
+}
+
 // Scouts find out how many blocks make a run, unless their cost says nothing of the others.
 static void take_fair_samples(sampler *self, const cleave_step *step) {
-    if (step->kernel->uneven) {
-        take_sample(self, 1, SIZE_MAX);
-        return;
-    }
     take_sample(self, 1, SCOUTS);
     const double block =
         self->sample.seconds / self->sample.indices * (double)self->ledger.block * self->workers;
-    const double length = fmin(SAMPLE_SECONDS / block, (double)self->blocks / SCOUTS);
+    const double fitting = fmin(SAMPLE_SECONDS / block, (double)self->blocks / SCOUTS);
+    size_t length = step->kernel->uneven ? 1 : (size_t)fmax(fitting, 1);
+    if (self->sample.used_opencl) {
+        length = length_to_fill_device(self);
+    }
     if (now_seconds() < self->deadline) {
-        take_sample(self, (size_t)fmax(length, 1), SIZE_MAX);
+        take_sample(self, length, SIZE_MAX);
     }
 }
 
@@ -145,7 +160,7 @@ static void take_shares(sampler *self, const cleave_step *step) {
         }
         whole = seconds / share;
     }
-    self->rest = whole - seconds;
+    self->rest = band.begin > 0 ? whole - seconds : 0;
     self->error = self->rest * hypot(change, self->sample.error);
     if (band.begin > 0) {
         const double first = (double)start_of_share(self, step, 1 - share / 2);

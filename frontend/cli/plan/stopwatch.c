@@ -80,7 +80,7 @@ pieces stopwatch_lap(void) {
     }
     const double spread = fmax(taken.squares * indices / (taken.sum * taken.sum) - 1, 0);
     const double error = taken.count > 1 ? sqrt(spread / (taken.count - 1)) : 1;
-    return (pieces){indices, indices / rate, error};
+    return (pieces){indices, indices / rate, error, indices > taken.indices[CLEAVE_HOST]};
 }
 
 double stopwatch_longest_block(void) {

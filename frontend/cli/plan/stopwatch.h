@@ -15,6 +15,7 @@ void stopwatch_start(cleave_runtime *runtime, const cleave_ledger_info *task);
 typedef struct pieces {
     double indices, seconds; // on all devices together
     double error;            // the standard error of their pace, as a share of it
+    bool used_opencl;
 } pieces;
 
 // Those that have ended since the last call.

@@ -25,7 +25,7 @@ static const char *plural(unsigned count) {
 
 static void print_figures(const scenario *given) {
     const cleave_demand all = needs_in_all(&given->needs);
-    printf("Work     %s on this machine", time_text(all.seconds).text);
+    printf("Work     %s on this machine", time_text(outlook_seconds_alone(given)).text);
     if (given->needs.timed_seconds > 0) {
         printf(", from timing %.3g%% of %s", 100 * needs_timed_share(&given->needs),
                given->workload);
@@ -38,6 +38,11 @@ static void print_figures(const scenario *given) {
         printf("; %u times", given->repeats);
     }
     putchar('\n');
+    if (given->needs.rounds > 1) {
+        say("         A rough figure: it takes every planned round to run, and to cost as the "
+            "first "
+            "did");
+    }
     const stencil *life = &given->needs.stencil;
     if (life->steps > 0) {
         say("Data     %zu rows of %zu cells, which stay on their nodes", life->grid.height,

@@ -140,6 +140,24 @@ Test(plan, keeps_a_workloads_own_results_off_standard_output) {
                  0.01);
 }
 
+Test(plan, adds_nothing_to_work_that_it_has_run_whole) {
+    const json_t *plan = json_of(run(0, "plan mersenne 2203 2203" BRIEFLY));
+    cr_assert_eq(number_at(plan, "figures", "timed"), 1);
+    cr_assert_eq(number_at(plan, "figures", "margin"), 0);
+}
+
+Test(plan, a_typed_time_is_that_of_one_node_however_few_the_blocks) {
+    const json_t *plan = json_of(run(0, "plan mersenne 2203 2203 --compute 1h" BRIEFLY));
+    double seconds = 0;
+    unpack(json_array_get(json_object_get(plan, "curve"), 0), "{s:F}", "seconds", &seconds);
+    cr_assert_float_eq(seconds, 3600, 1e-6);
+}
+
+Test(plan, says_when_it_has_seen_only_the_first_rounds) {
+    assert_says(run(0, "plan orbits --refine 100000 --devices host --calibration 20ms")->out,
+                "A rough figure");
+}
+
 static double halo_on(const json_t *plan, size_t nodes) {
     double halo = 0;
     unpack(json_array_get(json_object_get(plan, "curve"), nodes - 1), "{s:F}", "halo", &halo);
