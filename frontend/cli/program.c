@@ -8,9 +8,11 @@
 #include "manual.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <jansson.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static bool wants_help, wants_version, wants_manual, wants_completion;
 
@@ -122,7 +124,18 @@ static int dispatch(const program *self, const command *chosen, char **words) {
     return run(self, chosen, (const char *const *)words, count);
 }
 
+// A closed standard stream would hand its number to the next file or socket. Opened the wrong way
+// round, it still fails every use.
+static void reserve_standard_streams(void) {
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++) {
+        if (fcntl(stream, F_GETFD) < 0) {
+            open("/dev/null", (stream == STDIN_FILENO ? O_WRONLY : O_RDONLY) | O_CLOEXEC);
+        }
+    }
+}
+
 int program_run(const program *self, int argc, char **argv) {
+    reserve_standard_streams();
     json_set_alloc_funcs(allocate, free);
     char **words = argv + (argc > 0);
     const char *name = take_name(self, words);
