@@ -121,7 +121,8 @@ static void print_nodes(const network *subject, const study *found) {
                columns[TIME][node], columns[CLOSED_FORM][node], columns[EFFICIENCY][node],
                id_text(json_array_get(subject->ids, node), digits));
     }
-    printf("\n%zu nodes and %" IGRAPH_PRId " edges", found->count, igraph_ecount(&subject->graph));
+    printf("\n%zu nodes and %" IGRAPH_PRId " edge%s", found->count, igraph_ecount(&subject->graph),
+           igraph_ecount(&subject->graph) == 1 ? "" : "s");
     if (subject->dropped_edges) {
         printf(", without repeats and loops (%" PRId64 ")", subject->dropped_edges);
     }

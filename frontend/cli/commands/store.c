@@ -134,8 +134,11 @@ static const action actions[] = {
     {0},
 };
 
-static void advise(cleave_status status) {
-    if (status == CLEAVE_NO_SPACE) {
+static void advise(const action *chosen, cleave_status status) {
+    if (status == CLEAVE_NO_SPACE && chosen->run == erase) {
+        complain("a deletion is kept by as many nodes as its file; start those that are away, or "
+                 "settle for fewer with --copies N");
+    } else if (status == CLEAVE_NO_SPACE) {
         complain("files are kept by each 'cleave node --state DIR', within its --quota and its "
                  "disk, and beside the version that they replace; add a node or make room%s",
                  copies == 1 ? "" : ", or settle for one node with --copies 1");
@@ -151,7 +154,7 @@ static int visit(cleave_runtime *runtime, const action *chosen, const char *cons
     if (exit_status == EXIT_SUCCESS) {
         const cleave_status status = chosen->run(runtime, node, words);
         exit_status = member_check(runtime, status);
-        advise(status);
+        advise(chosen, status);
         tls_stop(node);
     }
     return exit_status;

@@ -82,7 +82,7 @@ static int run_linked(workload *work, const workload_desc *desc, double start) {
     node.observe = tally_observe_node;
     node.user = &work->tally;
     int status = link_open(work->runtime, &node, &work->node);
-    if (status != EXIT_SUCCESS) {
+    if (status != EXIT_SUCCESS && work->node) {
         durable_miss_tree();
     }
     if (work->node) {

@@ -165,7 +165,7 @@ static bool parse_quantity(quantity kind, const option *self, const char *text) 
 
 static bool parse_with_unit(quantity kind, const option *self, const char *text) {
     if (!text[strspn(text, DIGITS ".eE+-" BLANKS)] && quantity_in(kind, text) > 0) {
-        complain("%s: '%s' needs a unit, as in %s", self->name, text, examples[kind]);
+        complain("%s: '%s' needs a unit; give %s", self->name, text, examples[kind]);
         return false;
     }
     return parse_quantity(kind, self, text);

@@ -179,7 +179,7 @@ static const char *misfit(const argument *given, const cleave_opencl_param *para
     if (type.scalar && given->type.scalar &&
         (type.scalar != given->type.scalar ||
          (given->role == ROLE_VALUE && type.lanes != given->type.lanes))) {
-        return "that type";
+        return "the type that it declares";
     }
     return type.scalar && given->size % size_of(type) ? "a whole number of those" : NULL;
 }

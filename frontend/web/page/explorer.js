@@ -55,7 +55,7 @@ function viewInAddress() {
 }
 
 function addressOf({iterations, ...place}) {
-    return `#${new URLSearchParams(iterations ? {...place, iterations} : place)}`;
+    return `#${new URLSearchParams(iterations === undefined ? place : {...place, iterations})}`;
 }
 
 function showTally() {

@@ -27,7 +27,7 @@ Test(recruiting, the_fastest_that_fits_works_and_the_next_takes_its_place) {
     assert_same_picture("a.pgm", report);
     cr_assert(indices_of(report, "second") > 0);
     assert_idle(report, "third", "the policy mps chose others");
-    assert_idle(report, "diskless", "it offers storage=0, and 500M is required");
+    assert_idle(report, "diskless", "it offers storage=0B, and 500MB is required");
 }
 
 Test(recruiting, too_few_helpers_are_a_warning) {

@@ -83,6 +83,9 @@ Test(store, a_failure_says_what_to_do) {
     assert_says(store(2, "put small 'tab\there'")->err, "control characters");
     assert_says(store(1, "get x .")->err, "it is a folder");
     assert_says(store(1, "get x nowhere/x")->err, "No such file");
+    assert_says(store(1, "get x - >&-")->err, "standard output: Bad file");
+    assert_says(store(1, "put - y <&-")->err, "Bad file");
+    assert_says(store(1, "rm x --copies 2")->err, "start those that are away");
     assert_says(store(1, "get x - >/dev/full")->err, "standard output: No space");
     assert_says(finish_with(1, launch("prlimit --fsize=1000 " CLEAVE,
                                       "store get x copy --group key --join %s", contact.address))

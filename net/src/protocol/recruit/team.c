@@ -183,14 +183,16 @@ void clv_team_excuse(clv_protocol *protocol, clv_team *team, clv_id id, const ch
     }
 }
 
-// As in "2.5G".
-static const char *amount_text(double amount, char text[AMOUNT_SIZE]) {
+// As in "2.5GB". A bare G would read as a power of 1,024.
+static const char *amount_text(cleave_resource resource, double amount, char text[AMOUNT_SIZE]) {
+    const bool is_size = resource == CLEAVE_RESOURCE_MEMORY || resource == CLEAVE_RESOURCE_STORAGE;
+    const char *unit = is_size ? "B" : resource == CLEAVE_RESOURCE_BANDWIDTH ? "B/s" : "";
     static const char *const prefixes[] = {"", "k", "M", "G", "T", "P"};
     size_t power = 0;
     for (; amount >= 1000 && power + 1 < sizeof prefixes / sizeof *prefixes; power++) {
         amount /= 1000;
     }
-    snprintf(text, AMOUNT_SIZE, "%.4g%s", amount, prefixes[power]);
+    snprintf(text, AMOUNT_SIZE, "%.4g%s%s", amount, prefixes[power], unit);
     return text;
 }
 
@@ -207,8 +209,9 @@ static void find_hindrance(const clv_team *team, const Clv__Offer *offer, bool i
     } else {
         char amounts[2][AMOUNT_SIZE];
         snprintf(why, REASON_SIZE, "it offers %s=%s, and %s is required",
-                 cleave_resource_text(lacking), amount_text(offer->amounts[lacking], amounts[0]),
-                 amount_text(least[lacking], amounts[1]));
+                 cleave_resource_text(lacking),
+                 amount_text(lacking, offer->amounts[lacking], amounts[0]),
+                 amount_text(lacking, least[lacking], amounts[1]));
     }
 }
 

@@ -131,15 +131,15 @@ static void explain_shortage(put *self, unsigned holders) {
         clv_call_fail(call, CLEAVE_NO_SPACE, "no node of the tree keeps files");
     } else if (holders < self->copies) {
         clv_call_fail(call, CLEAVE_NO_SPACE,
-                      "%u copies were asked for, and only %u %s of the tree %s files", self->copies,
+                      "that takes %u copies, and only %u %s of the tree %s files", self->copies,
                       holders, holders == 1 ? "node" : "nodes", holders == 1 ? "keeps" : "keep");
     } else if (self->refusals > 0) {
         clv_call_fail(call, CLEAVE_NO_SPACE, "%s", self->refusal);
     } else {
         clv_call_fail(call, CLEAVE_NO_SPACE,
-                      "fewer than %u of the %u nodes that keep files have room for %" PRIu64
-                      " bytes, within their quotas and their disks",
-                      self->copies, holders, call->subject.size);
+                      "too few nodes have room for %" PRIu64 " bytes, within their quotas and "
+                      "their disks (it takes %u, of %u with a store)",
+                      call->subject.size, self->copies, holders);
     }
 }
 
