@@ -169,11 +169,9 @@ Test(exr, floats_keep_their_range_and_precision) {
 }
 
 // The fields of a channel are its type, flags, and sampling across and down.
-static blob with_channel(blob file, const char *name, size_t field, int32_t value) {
-    char entry[8] = "";
-    const size_t length = (size_t)snprintf(entry, sizeof entry, "%s%c\2", name, 0);
-    uint8_t *found = memmem(file.data, file.size, entry, length);
-    memcpy(found + length - 1 + 4 * field, &value, 4);
+static blob with_channel(blob file, char name, size_t field, int32_t value) {
+    uint8_t *entry = memmem(file.data, file.size, (char[]){name, 0, 2}, 3);
+    memcpy(entry + 2 + 4 * field, &value, 4);
     return file;
 }
 
@@ -187,16 +185,16 @@ Test(exr, what_the_library_would_get_wrong_is_refused) {
     enum { TYPE = 0, ACROSS = 2 };
     const float stored[8] = {0};
     assert_refused(as_dwa(file_of_floats("BGRY", 2, stored, NULL)), "channel Y is not supported");
-    assert_refused(as_dwa(with_channel(file_of_floats("BGR", 2, stored, NULL), "G", TYPE, 0)),
+    assert_refused(as_dwa(with_channel(file_of_floats("BGR", 2, stored, NULL), 'G', TYPE, 0)),
                    "as integers");
-    assert_refused(with_channel(file_of_floats("BGR", 2, stored, NULL), "R", ACROSS, 2),
+    assert_refused(with_channel(file_of_floats("BGR", 2, stored, NULL), 'R', ACROSS, 2),
                    "when it is subsampled");
 }
 
 // The chunk's size is that of seven samples.
 Test(exr, another_subsampled_channel_leaves_floats_their_range) {
     const float stored[] = {1, 2, 3, 4, 1e5F, 1e9F, 7, 0};
-    blob file = with_channel(file_of_floats("BGRZ", 2, stored, NULL), "Z", 2, 2);
+    blob file = with_channel(file_of_floats("BGRZ", 2, stored, NULL), 'Z', 2, 2);
     memcpy(file.data + file.size - sizeof stored - 4, &(int32_t){7 * 4}, 4);
     file.size -= 4;
     assert_light(file, (float[]){1e5F, 3, 1, 1e9F, 4, 2}, 6, 0);
