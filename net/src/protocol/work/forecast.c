@@ -7,7 +7,7 @@
 enum { LOANS_PER_HELPER = 4 };
 
 // On a full link, results wait in queues and are computed and sent again near the end.
-enum { BYTES_SENT_TWICE = 3 * CLV_CHUNK / 2 }; // for each helper
+enum { BYTES_SENT_TWICE = CLV_CHUNK }; // for each helper
 
 static cleave_pool pool_with_defaults(cleave_pool pool) {
     pool.origin_speed = pool.origin_speed > 0 ? pool.origin_speed : 1;
