@@ -82,11 +82,11 @@ static int run_linked(workload *work, const workload_desc *desc, double start) {
     node.observe = tally_observe_node;
     node.user = &work->tally;
     int status = link_open(work->runtime, &node, &work->node);
-    if (status != EXIT_SUCCESS && work->node) {
-        durable_miss_tree();
-    }
     if (work->node) {
         work->tally.own_node = member_describe(work->node).id;
+        if (status != EXIT_SUCCESS) {
+            durable_miss_tree();
+        }
     }
     if (status == EXIT_SUCCESS &&
         !(team_recruit(work->runtime, work->node) && run_and_report(work, desc, start))) {

@@ -111,16 +111,18 @@ static size_t length_to_fill_device(sampler *self) {
     return length;
 }
 
+static size_t length_to_hide_dealing(const sampler *self) {
+    const double block =
+        self->sample.seconds / self->sample.indices * (double)self->ledger.block * self->workers;
+    return (size_t)fmax(fmin(SAMPLE_SECONDS / block, (double)self->blocks / SCOUTS), 1);
+}
+
 // Scouts find out how many blocks make a run, unless their cost says nothing of the others.
 static void take_fair_samples(sampler *self, const cleave_step *step) {
     take_sample(self, 1, SCOUTS);
-    const double block =
-        self->sample.seconds / self->sample.indices * (double)self->ledger.block * self->workers;
-    const double fitting = fmin(SAMPLE_SECONDS / block, (double)self->blocks / SCOUTS);
-    size_t length = step->kernel->uneven ? 1 : (size_t)fmax(fitting, 1);
-    if (self->sample.used_opencl) {
-        length = length_to_fill_device(self);
-    }
+    const size_t length = self->sample.used_opencl ? length_to_fill_device(self)
+                          : step->kernel->uneven   ? 1
+                                                   : length_to_hide_dealing(self);
     if (now_seconds() < self->deadline) {
         take_sample(self, length, SIZE_MAX);
     }
